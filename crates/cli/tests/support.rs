@@ -74,6 +74,21 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The project's files with an ending, at any depth in a folder, as paths from the root.
+pub fn files_under(folder: &str, ending: &str) -> Vec<String> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(project(folder)).unwrap().map(Result::unwrap) {
+        let path = format!("{folder}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            files.extend(files_under(&path, ending));
+        } else if entry.path().extension().is_some_and(|its| its == ending) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
+}
+
 /// Runs an outside tool, which must succeed, and gives its standard output.
 pub fn tool_output(tool: &mut std::process::Command) -> Vec<u8> {
     let output = tool.output().unwrap_or_else(|error| panic!("{tool:?}: {error}"));
