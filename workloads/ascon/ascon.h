@@ -1,5 +1,5 @@
-/* Ascon v1.2: the parameters of the algorithm that the build selects, and the functions that
- * paper/ and tuned/ each implement. Every buffer must be word-aligned, and none may overlap. */
+/* Ascon v1.2 and NIST SP 800-232: the parameters of the algorithm that the build selects, and the
+ * functions that each folder implements. Every buffer must be word-aligned, and none may overlap. */
 #ifndef ASCON_H
 #define ASCON_H
 
@@ -48,8 +48,40 @@
 #define IV 0x80004c8000000000ull
 #define RATE 16
 #define BLOCK_ROUNDS 12
+#elif defined(ASCON_aead128)
+#define SP_800_232
+#define IV 0x00001000808c0001ull
+#define RATE 16
+#define BLOCK_ROUNDS 8
+#elif defined(ASCON_hash256)
+#define SP_800_232
+#define IV 0x0000080100cc0002ull
+#define RATE 8
+#define BLOCK_ROUNDS 12
+#elif defined(ASCON_xof128)
+#define SP_800_232
+#define IV 0x0000080000cc0003ull
+#define RATE 8
+#define BLOCK_ROUNDS 12
+#define DIGEST_BYTES 64
+#elif defined(ASCON_cxof128)
+#define SP_800_232
+#define IV 0x0000080000cc0004ull
+#define RATE 8
+#define BLOCK_ROUNDS 12
+#define DIGEST_BYTES 64
 #else
 #error "select an algorithm, such as -DASCON_128"
+#endif
+
+/* The standard's words are little-endian, and those of v1.2 big-endian. PADDING is the byte after
+ * an input. SEPARATOR is added to x4 between the associated data and the text. */
+#ifdef SP_800_232
+#define PADDING 0x01
+#define SEPARATOR (1ull << 63)
+#else
+#define PADDING 0x80
+#define SEPARATOR 1
 #endif
 
 #ifndef KEY_BYTES
@@ -57,7 +89,9 @@
 #endif
 #define NONCE_BYTES 16
 #define TAG_BYTES 16
+#ifndef DIGEST_BYTES
 #define DIGEST_BYTES 32
+#endif
 
 /* The paper's programs count in 64 bits, as the SUPERCOP interface does. */
 #ifdef TUNED
@@ -74,8 +108,15 @@ void ascon_encrypt(uint8_t *ciphertext, const uint8_t *message, length_t length,
 bool ascon_decrypt(uint8_t *plaintext, const uint8_t *ciphertext, length_t length, const uint8_t *ad,
                    length_t ad_length, const uint8_t *nonce, const uint8_t *key);
 
-/* Hash, Hasha, Xof or Xofa, with DIGEST_BYTES of output. */
-void ascon_hash(uint8_t *digest, const uint8_t *message, length_t length);
+/* CXOF128 takes two more arguments. The standard allows 256 bytes of customization. */
+#ifdef ASCON_cxof128
+#define CUSTOMIZATION , const uint8_t *customization, length_t customization_length
+#else
+#define CUSTOMIZATION
+#endif
+
+/* A hash or an XOF, with DIGEST_BYTES of output. */
+void ascon_hash(uint8_t *digest, const uint8_t *message, length_t length CUSTOMIZATION);
 
 /* Mac, Prf or PrfShort, with TAG_BYTES of output. PrfShort takes at most 16 bytes. */
 void ascon_prf(uint8_t *tag, const uint8_t *message, length_t length, const uint8_t *key);

@@ -1,7 +1,9 @@
-# ascon/elf/ALGORITHM-VARIANT.elf, and ALGORITHM-VARIANT-fixed.elf with constant lengths.
+# ascon/elf/ALGORITHM-VARIANT.elf, and ALGORITHM-VARIANT-fixed.elf with constant lengths for v1.2.
 ASCON_aead = 128 128a 80pq
 ASCON_hash = hash hasha xof xofa
 ASCON_prf = mac prf prfshort
+STANDARD_aead = aead128
+STANDARD_hash = hash256 xof128 cxof128
 ASCON_HEADERS = $(wildcard ascon/*.h ascon/*/*.h) ascon/build.mk
 
 # $(call ascon,MODE,ALGORITHM,VARIANT,NAME SUFFIX,FLAGS,SOURCES)
@@ -17,7 +19,7 @@ endef
 define ascon_variants
 $(foreach variant,original cr bru,
     $(call ascon,$1,$2,$(variant),,-flto,ascon/paper/$1.c)
-    $(call ascon,$1,$2,$(variant),-fixed,-flto -DSPECIALIZED,ascon/paper/$1.c))
+    $(if $(filter $2,$(ASCON_$1)),$(call ascon,$1,$2,$(variant),-fixed,-flto -DSPECIALIZED,ascon/paper/$1.c)))
 $(call ascon,$1,$2,mips,,-DVARIANT_original,ascon/paper/$1.c)
 $(foreach variant,tuned bru-tuned xascon zbkb xascon-zbkb,
     $(call ascon,$1,$2,$(variant),,$(TUNED),ascon/tuned/$1.c ascon/tuned/permutation.S))
@@ -25,7 +27,7 @@ $(foreach variant,cr-tuned regfile,
     $(call ascon,$1,$2,$(variant),,$(TUNED),ascon/tuned/$1.c))
 endef
 
-$(foreach mode,aead hash prf,$(foreach algorithm,$(ASCON_$(mode)),\
+$(foreach mode,aead hash prf,$(foreach algorithm,$(ASCON_$(mode)) $(STANDARD_$(mode)),\
     $(eval $(call ascon_variants,$(mode),$(algorithm)))))
 
 PIC24_128 = IV=0x80400c0600000000 RATE=8 BLOCK_ROUNDS=6 KEY_BYTES=16

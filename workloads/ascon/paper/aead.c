@@ -1,4 +1,4 @@
-/* Ascon-128, Ascon-128a and Ascon-80pq. */
+/* Ascon-128, Ascon-128a, Ascon-80pq and Ascon-AEAD128. */
 #include "permutation.h"
 
 /* The key as it lies in the initial state. `top` is its first four bytes in Ascon-80pq, or zero. */
@@ -36,7 +36,7 @@ static inline void absorb_ad(state_t *s, const uint8_t *ad, length_t length) {
         }
         p_block(s);
     }
-    s->x[4] ^= 1;
+    s->x[4] ^= SEPARATOR;
 }
 
 static inline void finalize(state_t *s, key_t k, uint8_t *tag) {

@@ -11,12 +11,18 @@ typedef struct {
     uint64_t x[5];
 } state_t;
 
-/* `byte` as byte `position` of a big-endian word. */
+/* The lowest bit of byte `position` of a word. */
+#ifdef SP_800_232
+#define BYTE_SHIFT(position) (8 * (position))
+#else
+#define BYTE_SHIFT(position) (56 - 8 * (position))
+#endif
+
 static inline uint64_t at_byte(uint8_t byte, int position) {
-    return (uint64_t)byte << (56 - 8 * position);
+    return (uint64_t)byte << BYTE_SHIFT(position);
 }
 
-static inline uint64_t padding(int position) { return at_byte(0x80, position); }
+static inline uint64_t padding(int position) { return at_byte(PADDING, position); }
 
 static inline uint64_t load_bytes(const uint8_t *bytes, int count) {
     uint64_t word = 0;
@@ -25,7 +31,7 @@ static inline uint64_t load_bytes(const uint8_t *bytes, int count) {
 }
 
 static inline void store_bytes(uint8_t *bytes, uint64_t word, int count) {
-    for (int i = 0; i < count; i++) bytes[i] = (uint8_t)(word >> (56 - 8 * i));
+    for (int i = 0; i < count; i++) bytes[i] = (uint8_t)(word >> BYTE_SHIFT(i));
 }
 
 static inline uint64_t clear_bytes(uint64_t word, int count) {

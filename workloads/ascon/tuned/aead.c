@@ -1,4 +1,4 @@
-/* Ascon-128, Ascon-128a and Ascon-80pq. */
+/* Ascon-128, Ascon-128a, Ascon-80pq and Ascon-AEAD128. */
 #include "sponge.h"
 
 #define KEY_WORDS (KEY_BYTES / 4)
@@ -30,7 +30,7 @@ INLINE void initialize(state_t *s, key_t *k, const uint8_t *ad, length_t ad_leng
         absorb(s, ad, ad_length);
         permute(s, BLOCK_ROUNDS);
     }
-    add(s, 4, constant_lane(1));
+    add(s, 4, constant_lane(SEPARATOR));
 }
 
 /* Leaves the tag in lanes 3 and 4. */
@@ -77,7 +77,7 @@ void ascon_encrypt(uint8_t *out, const uint8_t *in, length_t length, const uint8
     }
     length %= RATE;
     xor_short(&s, out, in, length);
-    absorb_short(&s, 0, in, length, 0x80);
+    absorb_short(&s, 0, in, length, PADDING);
     finalize(&s, &k);
 
     _Alignas(4) uint8_t buffer[TAG_BYTES];
@@ -106,7 +106,7 @@ bool ascon_decrypt(uint8_t *out, const uint8_t *in, length_t length, const uint8
     }
     length %= RATE;
     xor_short(&s, out, in, length);
-    absorb_short(&s, 0, out, length, 0x80);
+    absorb_short(&s, 0, out, length, PADDING);
     finalize(&s, &k);
 
     _Alignas(4) uint8_t buffer[TAG_BYTES];

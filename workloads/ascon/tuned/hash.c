@@ -1,4 +1,4 @@
-/* Hash, Hasha, Xof and Xofa. */
+/* The hashes and XOFs. */
 #include "sponge.h"
 
 /* p12 of (IV, 0, 0, 0, 0), which the specification gives for this purpose. */
@@ -15,12 +15,31 @@ static const uint64_t INITIAL_STATE[5] = {
 #elif defined(ASCON_xofa)
     0x44906568b77b9832, 0xcd8d6cae53455532, 0xf7b5212756422129,
     0x246885e1de0d225b, 0xa8cb5ce33449973f,
+#elif defined(ASCON_hash256)
+    0x9b1e5494e934d681, 0x4bc3a01e333751d2, 0xae65396c6b34b81a,
+    0x3c7fd4a4d56a4db3, 0x1a5c464906c5976d,
+#elif defined(ASCON_xof128)
+    0xda82ce768d9447eb, 0xcc7ce6c75f1ef969, 0xe7508fd780085631,
+    0x0ee0ea53416b58cc, 0xe0547524db6f0bde,
+#elif defined(ASCON_cxof128)
+    0x675527c2a0e8de03, 0x43d12d7dc0377bbc, 0xe9901dec426e81b5,
+    0x2ab14907720780b6, 0x8f3f1d02d432bc46,
 #endif
 };
 
-void ascon_hash(uint8_t *digest, const uint8_t *message, length_t length) {
+INLINE void customize(state_t *s, const uint8_t *customization, length_t length) {
+    add(s, 0, to_lane((words_t){8 * length, 0}));
+    permute(s, 12);
+    absorb(s, customization, length);
+    permute(s, 12);
+}
+
+void ascon_hash(uint8_t *digest, const uint8_t *message, length_t length CUSTOMIZATION) {
     state_t s;
     UNROLLED for (int i = 0; i < 5; i++) s.x[i] = constant_lane(INITIAL_STATE[i]);
+#ifdef ASCON_cxof128
+    customize(&s, customization, customization_length);
+#endif
     absorb(&s, message, length);
     permute(&s, 12);
 

@@ -50,14 +50,19 @@ INLINE void permute_end_lanes(state_t *s, int rounds, int first, int count) {
 #define STATE                                                                                      \
     "+r"(h0), "+r"(l0), "+r"(h1), "+r"(l1), "+r"(h2), "+r"(l2), "+r"(h3), "+r"(l3), "+r"(h4), "+r"(l4)
 #ifdef VARIANT_regfile
+#ifdef LANES_ARE_REVERSED
+    const int order = -0x800;
+#else
+    const int order = 0;
+#endif
     /* One round an instruction. The immediate is its constant, with bit 11 set to reverse bytes. */
     __asm__ volatile(".set .Lround, 12 - %[rounds]\n"
                      ".rept %[rounds]\n"
-                     ".insn i 0x0b, 3, x0, x0, -0x800 + 0xf0 - 15 * .Lround\n"
+                     ".insn i 0x0b, 3, x0, x0, %[order] + 0xf0 - 15 * .Lround\n"
                      ".set .Lround, .Lround + 1\n"
                      ".endr"
                      : STATE
-                     : [rounds] "i"(rounds));
+                     : [rounds] "i"(rounds), [order] "i"(order));
 #else
     __asm__ volatile("jal ascon_p%[rounds]" : STATE : [rounds] "i"(rounds) : "ra", "a0", "a1", "t0", "t1");
 #endif

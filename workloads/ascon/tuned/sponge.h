@@ -44,7 +44,7 @@ INLINE void absorb(state_t *s, const uint8_t *in, uint32_t length) {
         permute(s, BLOCK_ROUNDS);
     }
 #endif
-    absorb_short(s, 0, end, length % RATE, 0x80);
+    absorb_short(s, 0, end, length % RATE, PADDING);
 }
 
 #endif
