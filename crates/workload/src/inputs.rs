@@ -60,15 +60,17 @@ impl Workload {
         variant.specialized.as_ref().filter(|_| has_default_lengths).unwrap_or(&variant.program)
     }
 
+    /// `stored` are the `values` as the program takes them, with each secret in shares.
     pub(crate) fn write_inputs(
         &self,
         sim: &mut Sim,
         program: &Program,
         values: &Values,
+        stored: &Values,
     ) -> Result<()> {
         for (name, input) in &self.inputs {
             let value = &values[name];
-            write(sim, program, program.require_symbol(input.symbol.get_ref())?, value)?;
+            write(sim, program, program.require_symbol(input.symbol.get_ref())?, &stored[name])?;
             if let Some(symbol) =
                 input.length_symbol.as_ref().and_then(|it| program.symbol(it.get_ref()))
             {
@@ -119,15 +121,20 @@ fn in_byte_order(program: &Program, mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-/// Initialised data that start-up copies from ROM is written there too, so that it survives.
-fn write(sim: &mut Sim, program: &Program, symbol: &Symbol, bytes: &[u8]) -> Result<()> {
+/// Where a variable's value has to be written. Initialised data that start-up copies from ROM is
+/// written there too, so that it survives.
+pub(crate) fn places(program: &Program, symbol: &Symbol, length: usize) -> Vec<u32> {
     let stored = program.segments.iter().filter_map(|segment| {
         let offset = symbol.address.checked_sub(segment.virtual_address)?;
-        let is_stored = offset as usize + bytes.len() <= segment.bytes.len();
+        let is_stored = offset as usize + length <= segment.bytes.len();
         is_stored.then(|| segment.physical_address.wrapping_add(offset))
     });
-    let written = stored.chain([symbol.address]).try_for_each(|at| sim.write_memory(at, bytes));
-    written.ok_or_else(|| not_memory(program, symbol))
+    stored.filter(|&at| at != symbol.address).chain([symbol.address]).collect()
+}
+
+fn write(sim: &mut Sim, program: &Program, symbol: &Symbol, bytes: &[u8]) -> Result<()> {
+    let mut places = places(program, symbol, bytes.len()).into_iter();
+    places.try_for_each(|at| sim.write_memory(at, bytes)).ok_or_else(|| not_memory(program, symbol))
 }
 
 fn not_memory(program: &Program, symbol: &Symbol) -> Error {

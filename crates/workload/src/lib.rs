@@ -13,6 +13,7 @@ mod measurement;
 mod missing;
 mod region;
 mod run;
+mod secrets;
 mod variant;
 
 use coresweep_source::{Files, Location};
@@ -23,6 +24,7 @@ pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
 pub use measurement::{Measurement, Status};
 pub use run::{Run, RunOptions};
+pub use secrets::{Specimen, VariedInput, share};
 pub use variant::Variant;
 
 /// One job, and the builds of it that compete. A plain program is a workload with one variant.
@@ -39,6 +41,8 @@ pub struct Workload {
     /// The core to use when the user names none.
     core: Option<String>,
     region: Option<manifest::Region>,
+    /// What a leakage test samples, if that is not the region.
+    window: Option<manifest::Region>,
     inputs: IndexMap<String, manifest::Input>,
     outputs: IndexMap<String, manifest::Output>,
     expected_stdout: Option<String>,

@@ -12,6 +12,7 @@ use crate::{Variant, Workload};
 
 /// The name of a plain program's only variant.
 const PLAIN_VARIANT: &str = "default";
+const TOO_MANY_SHARES: usize = 65;
 
 impl Workload {
     /// Loads a shipped workload, a folder with a `workload.toml` or a plain program. Each may be
@@ -44,6 +45,7 @@ impl Workload {
             family: program.family,
             program: Arc::new(program),
             specialized: None,
+            shares: 1,
         };
         Workload {
             name: location.path().file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -53,6 +55,7 @@ impl Workload {
             baseline: variant,
             core: None,
             region: None,
+            window: None,
             inputs: IndexMap::new(),
             outputs: IndexMap::new(),
             expected_stdout: None,
@@ -103,6 +106,7 @@ impl Loader<'_> {
             baseline,
             core: core.transpose()?,
             region: manifest.region,
+            window: manifest.window,
             inputs: manifest.inputs,
             outputs: manifest.outputs,
             expected_stdout: manifest.expected_stdout,
@@ -150,7 +154,22 @@ impl Loader<'_> {
             family: program.family,
             program,
             specialized: specialized.map(|path| self.program(path, manifest, true)).transpose()?,
+            shares: variant.shares.as_ref().map_or(Ok(1), |it| self.shares(it, manifest))?,
         })
+    }
+
+    fn shares(&self, shares: &toml::Spanned<usize>, manifest: &Manifest) -> Result<usize> {
+        let (title, help) = match *shares.get_ref() {
+            0 | TOO_MANY_SHARES.. => (
+                format!("a secret has from 1 to {} shares", TOO_MANY_SHARES - 1),
+                "give the order of the masking, plus one",
+            ),
+            2.. if !manifest.inputs.values().any(|input| input.secret) => {
+                ("there is no secret to share".into(), "add `secret = true` to an input")
+            }
+            count => return Ok(count),
+        };
+        self.at(shares, Err(Error::new(title, help)))
     }
 
     fn extension(&self, text: &Name) -> Result<ExtensionSpec> {
@@ -167,16 +186,22 @@ impl Loader<'_> {
     ) -> Result<Arc<Program>> {
         let location = self.file.location.sibling(path.get_ref());
         let program = self.at(path, Program::load(self.files, &location))?;
-        if let Some(region) = &manifest.region {
+        for (noun, region) in [("region", &manifest.region), ("window", &manifest.window)] {
+            let Some(region) = region else { continue };
             let start = self.symbol(&program, &region.start)?;
             if start.address == self.symbol(&program, &region.end)?.address {
-                let title = format!("the region of `{location}` ends where it starts");
+                let title = format!("the {noun} of `{location}` ends where it starts");
                 let help = "put the code to be measured between the two symbols";
                 return self.at(&region.end, Err(Error::new(title, help)));
             }
         }
         for input in manifest.inputs.values() {
             self.check_buffer(&program, &input.symbol, Some(&input.value))?;
+            if input.secret && input.random {
+                let help = "keep `secret` for what is under test, and `random` for masks";
+                let error = Error::new("an input cannot be both `secret` and `random`", help);
+                return self.at(&input.symbol, Err(error));
+            }
             // A build for one length has no need of it.
             if let Some(length) = input.length_symbol.as_ref().filter(|_| !is_specialized) {
                 self.check_length(&program, length)?;

@@ -21,6 +21,7 @@ pub struct Manifest {
     pub core: Option<Name>,
     pub expected_stdout: Option<String>,
     pub region: Option<Region>,
+    pub window: Option<Region>,
     #[serde(default)]
     pub inputs: IndexMap<String, Input>,
     #[serde(default)]
@@ -41,6 +42,10 @@ pub struct Input {
     pub symbol: Name,
     pub length_symbol: Option<Name>,
     pub value: Spanned<Hex>,
+    #[serde(default, skip_serializing)]
+    pub secret: bool,
+    #[serde(default, skip_serializing)]
+    pub random: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -60,6 +65,7 @@ pub struct Variant {
     pub specialized: Option<Name>,
     #[serde(default)]
     pub extensions: Vec<Name>,
+    pub shares: Option<Spanned<usize>>,
 }
 
 /// Bytes, written as pairs of hexadecimal digits with any spaces between them.

@@ -57,10 +57,7 @@ impl Workload {
     ) -> Result<Run<'a>> {
         let values = self.input_values(variant, &options.inputs)?;
         let program = self.program(variant, &values);
-        missing::require_fpu(program, machine)?;
-        let machine = machine.in_byte_order(&self.files, program.big_endian)?;
-        let mut sim = Sim::new(&machine, program, options.host.clone())?;
-        self.write_inputs(&mut sim, program, &values)?;
+        let (machine, mut sim) = self.boot(variant, machine, options, &values)?;
         let meter = Meter::new(self.region.as_ref(), program, &mut sim)?;
         let driver = Driver::new(options.engine, sim);
         let breakpoints = Vec::new();
@@ -68,6 +65,23 @@ impl Workload {
             Run { workload: self, variant, machine, options, values, driver, meter, breakpoints };
         run.set_breakpoints([]);
         Ok(run)
+    }
+
+    /// The machine in the program's byte order, and on it the program with its inputs.
+    pub(crate) fn boot<'a>(
+        &self,
+        variant: &Variant,
+        machine: &'a Machine,
+        options: &RunOptions,
+        values: &Values,
+    ) -> Result<(Cow<'a, Machine>, Sim)> {
+        let program = self.program(variant, values);
+        missing::require_fpu(program, machine)?;
+        let machine = machine.in_byte_order(&self.files, program.big_endian)?;
+        let mut sim = Sim::new(&machine, program, options.host.clone())?;
+        let stored = self.in_shares(variant, values, options.host.seed)?;
+        self.write_inputs(&mut sim, program, values, &stored)?;
+        Ok((machine, sim))
     }
 
     /// A hash of all that decides a variant's result, apart from the machine that it runs on. It
@@ -89,6 +103,7 @@ impl Workload {
             Input::Bytes(bytes) => Some(bytes),
             Input::Inherit => None,
         };
+        let values = self.in_shares(variant, &values, options.host.seed)?;
         let facts = (
             (
                 Path::new(&program.name).file_name().map(|it| it.to_string_lossy()),

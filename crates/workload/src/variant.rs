@@ -20,6 +20,8 @@ pub struct Variant {
     pub program: Arc<Program>,
     /// Built for exactly the default lengths.
     pub specialized: Option<Arc<Program>>,
+    /// It takes each secret as this many shares.
+    pub shares: usize,
 }
 
 impl Variant {
