@@ -87,6 +87,10 @@
 #ifndef KEY_BYTES
 #define KEY_BYTES 16
 #endif
+/* A masked program takes the key as this many XOR shares, back to back. */
+#ifndef KEY_SHARES
+#define KEY_SHARES 1
+#endif
 #define NONCE_BYTES 16
 #define TAG_BYTES 16
 #ifndef DIGEST_BYTES

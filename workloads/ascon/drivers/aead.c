@@ -8,7 +8,7 @@
 #define USUAL_LENGTH 128
 #define NOT_GIVEN UINT32_MAX
 
-EXPORTED uint8_t key[KEY_BYTES], nonce[NONCE_BYTES], ad[AD_CAPACITY];
+EXPORTED uint8_t key[KEY_SHARES * KEY_BYTES], nonce[NONCE_BYTES], ad[AD_CAPACITY];
 EXPORTED uint8_t message[CAPACITY], ciphertext[CAPACITY + TAG_BYTES], plaintext[CAPACITY];
 EXPORTED uint32_t ad_length, message_length = USUAL_LENGTH, ciphertext_length = NOT_GIVEN;
 EXPORTED uint32_t plaintext_length;
