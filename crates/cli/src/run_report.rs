@@ -34,6 +34,11 @@ pub struct Report {
     pub instructions: u64,
     /// Cycles by cause, the largest first.
     pub stalls: IndexMap<String, u64>,
+    /// The cycles of the extensions' own operations in the region: those after `detach` count,
+    /// and staging does not.
+    pub unit_cycles: u64,
+    /// How far the cycle counts can be trusted.
+    pub cycles_trust: String,
     /// In the whole run.
     pub total_cycles: u64,
     pub total_instructions: u64,
@@ -71,6 +76,8 @@ impl Report {
             cycles: measured.region.cycles,
             instructions: measured.region.instructions,
             stalls: stalls(&measured.region),
+            unit_cycles: measured.unit_cycles,
+            cycles_trust: job.machine.cycles_trust(),
             total_cycles: measured.whole.cycles,
             total_instructions: measured.whole.instructions,
             code_bytes: measured.code_bytes,
@@ -141,6 +148,10 @@ pub fn summary(job: &Job, measured: &Measurement) -> String {
     let mut rows =
         vec![row("cycles", region.cycles, scope), part("instructions", region.instructions)];
     rows.extend(stalls(region).iter().map(|(cause, &cycles)| part(cause, cycles)));
+    if measured.unit_cycles > 0 {
+        let remark = "the extensions' own work, without staging".into();
+        rows.push(row("unit cycles", measured.unit_cycles, remark));
+    }
     let reached = format!("{} in the functions that ran", measured.region_code_bytes);
     rows.extend([
         row("code bytes", measured.code_bytes, reached),
@@ -150,7 +161,8 @@ pub fn summary(job: &Job, measured: &Measurement) -> String {
     let heading = format!("{name} on {}: {verdict}", machine_name(&job.machine));
     let outputs =
         measured.outputs.iter().map(|(name, it)| format!("  {name} = {}", hex::encode(it)));
-    [heading, terminal::columns(rows, &[1])]
+    let trust = format!("  cycles: {}", job.machine.cycles_trust());
+    [heading, terminal::columns(rows, &[1]), trust]
         .into_iter()
         .chain(outputs)
         .collect::<Vec<_>>()

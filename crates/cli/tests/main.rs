@@ -30,6 +30,7 @@ mod rtl_live;
 mod sha3;
 mod support;
 mod sweep;
+mod unit_cycles;
 mod vectors;
 mod verilog;
 mod workloads;

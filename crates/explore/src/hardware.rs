@@ -58,7 +58,6 @@ impl Estimator {
         let items: Vec<AreaItem> =
             all.iter().map(item).chain(supplied.map(supplied_item)).collect();
         let least_trust = all.iter().map(|it| it.2).min().filter(|_| supplied.is_none());
-        let extensions = machine.extensions().next().map_or("", |_| ", extensions as described");
         Ok(Hardware {
             area_kge: thousandths(items.iter().map(|item| item.kge).sum()),
             core_kge: thousandths(machine.core.area.kge),
@@ -66,7 +65,7 @@ impl Estimator {
             estimated_core_kge: estimated(&core),
             delay_ps,
             items,
-            cycles_trust: format!("{}{extensions}", machine.core.timing_trust),
+            cycles_trust: machine.cycles_trust(),
             area_trust: least_trust.map_or(SUPPLIED.to_owned(), |trust| trust.to_string()),
         })
     }

@@ -73,6 +73,7 @@ pub fn figures(measured: &Measurement) -> Figures {
     Figures {
         checked: measured.checked,
         cycles: measured.region.cycles,
+        unit_cycles: measured.unit_cycles,
         instructions: measured.region.instructions,
         code_bytes: measured.code_bytes,
         region_code_bytes: measured.region_code_bytes,

@@ -17,6 +17,8 @@ pub struct AreaReport {
     pub core_kge: f64,
     /// What the extensions' own modules hold.
     pub extension_kge: f64,
+    /// The part of that which only holds data on its way between the core and a unit.
+    pub staging_kge: f64,
     /// What the core gains to attach them.
     pub interface_kge: f64,
     /// The longest path through any extension.
@@ -27,6 +29,8 @@ pub struct AreaReport {
     pub clock: Option<Clock>,
     /// Those in the extensions' own modules.
     pub flip_flops: u64,
+    /// The part of those that is staging.
+    pub staging_flip_flops: usize,
     /// That of the least trusted item.
     pub trust: Trust,
     pub items: Vec<AreaItem>,
@@ -65,12 +69,15 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
 
     let units = Unit::all(machine)?;
     let (mut delay_ps, mut flip_flops, mut overhead_ps) = (0f64, 0, 0.0);
+    let (mut staging_ge, mut staging_flip_flops) = (0.0, 0);
     for Unit { module, netlist, .. } in &units {
         let circuit = circuit(netlist, module, Fabric::Cells)?;
         let cost = Cost::of(&circuit);
         for (part, &ge) in &cost.ge {
             add(Group::Extension, format!("{}: {}", module.name, noun(part)), ge);
         }
+        staging_ge += cost.ge[Part::Staging].round();
+        staging_flip_flops += circuit.flops.iter().filter(|it| it.part == Part::Staging).count();
         delay_ps = delay_ps.max(cost.delay_ps.round());
         flip_flops += circuit.flops.len() as u64;
     }
@@ -97,11 +104,13 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
         total_kge: sum(&[Group::Core, Group::Extension, Group::Interface]),
         core_kge: sum(&[Group::Core]),
         extension_kge: sum(&[Group::Extension]),
+        staging_kge: staging_ge / 1000.0,
         interface_kge: sum(&[Group::Interface]),
         delay_ps,
         path_ps: overhead_ps + delay_ps,
         clock: Clock::new(&machine.core, overhead_ps + delay_ps),
         flip_flops,
+        staging_flip_flops,
         trust: items.iter().map(|item| item.trust).min().unwrap_or_default(),
         items,
     })
@@ -121,6 +130,7 @@ fn circuit(netlist: &Netlist, module: &Module, fabric: Fabric) -> Result<Circuit
 fn noun(part: Part) -> &'static str {
     match part {
         Part::State => "state",
+        Part::Staging => "staging registers",
         Part::Pipeline => "values across ticks",
         Part::Datapath => "datapath",
         Part::Control => "control",

@@ -25,6 +25,8 @@ pub struct Body {
     /// For an operation of a unit that can detach: the 64-bit state that holds the cycle from
     /// which the unit is free. It is bookkeeping for the engines, and no part of the hardware.
     pub busy_until: Option<StateId>,
+    /// Whether its cycles are added to [`Layout::UNIT_CYCLES`].
+    pub is_counted: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -122,6 +124,8 @@ pub enum Stmt {
     Tick,
     /// From here on the core does not wait for ticks.
     Detach,
+    /// This operation only moves data to or from a unit, so its cycles are not the unit's own.
+    Staging,
     /// Holds the core for a number of cycles that belongs to the core's timing, not to a unit.
     Stall(Value),
     /// Names the instruction's timing class. The last one wins.

@@ -140,6 +140,7 @@ impl<'a> Evaluator<'a> {
             // These matter only to a core.
             Stmt::Jump(_)
             | Stmt::Detach
+            | Stmt::Staging
             | Stmt::Stall(_)
             | Stmt::Class(_)
             | Stmt::Hazards(_)

@@ -68,7 +68,9 @@ impl Layout {
     pub const RANDOM: Slot = Slot(0);
     /// The furthest that the stack pointer has moved, if a run tracks that.
     pub const STACK_PEAK: Slot = Slot(1);
-    const RESERVED_SLOTS: u32 = 2;
+    /// The cycles so far of the operations that are counted, detached ones included.
+    pub const UNIT_CYCLES: Slot = Slot(2);
+    const RESERVED_SLOTS: u32 = 3;
 
     pub fn add_state(
         &mut self,

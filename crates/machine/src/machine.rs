@@ -9,8 +9,8 @@ use coresweep_ir::StateKind;
 use coresweep_source::{Error, Files, Kind, Location, Result, Span};
 use coresweep_spec::{Isa, Module, ModuleId, Request, Setting};
 
-use crate::Core;
 use crate::core::format::TABLES;
+use crate::{Core, Trust};
 
 /// An extension as the user names it: `NAME|FILE[:key=value,...]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,7 +74,10 @@ impl Machine {
         let extra_cycles = core.pipeline.extra_cycles();
         request.extra_cycles = extra_cycles.map(|(class, text)| (class.to_owned(), text)).collect();
 
-        let (isa, modules) = Isa::load(files, &request)?;
+        let (mut isa, modules) = Isa::load(files, &request)?;
+        let first_extension =
+            modules[..core.isa.len()].iter().map(|id| id.0 + 1).max().unwrap_or(0);
+        isa.count_unit_cycles_from(ModuleId(first_extension));
         if isa.family() != core.family {
             let title = format!(
                 "`{}` says that it is {}, but its `isa` is {}",
@@ -98,8 +101,6 @@ impl Machine {
             let (usual, _) = Isa::load(files, &core_alone)?;
             core.area.change_registers(register_bits(&isa) - register_bits(&usual));
         }
-        let first_extension =
-            modules[..core.isa.len()].iter().map(|id| id.0 + 1).max().unwrap_or(0);
         if let Some(module) = isa.modules()[first_extension..].iter().find(|it| it.is_family) {
             let title =
                 format!("`{}` is part of a family, so it cannot be added to a core", module.name);
@@ -133,6 +134,29 @@ impl Machine {
 
     pub fn is_added(&self, module: ModuleId) -> bool {
         module.0 >= self.first_extension
+    }
+
+    /// The parameters that were fitted to a paper, as `--set` names them.
+    pub fn calibrated_parameters(&self) -> Vec<String> {
+        let of_module = |module: &Module| {
+            let fitted = module.parameters.iter().filter(|it| it.is_calibrated);
+            fitted.map(|it| format!("{}.{}", module.name, it.name)).collect::<Vec<_>>()
+        };
+        self.isa.modules().iter().flat_map(of_module).collect()
+    }
+
+    /// The trust label of its cycle counts. A calibration shows even where a lower label hides it.
+    pub fn cycles_trust(&self) -> String {
+        let (own, fitted) = (self.core.timing_trust, self.calibrated_parameters().join(", "));
+        let calibrated = format!("{} through {fitted}", Trust::Calibrated);
+        match self.extensions().next() {
+            _ if !fitted.is_empty() && own < Trust::Calibrated => {
+                format!("{own}, and {calibrated}")
+            }
+            _ if !fitted.is_empty() => calibrated,
+            Some(_) => format!("{own}, extensions as described"),
+            None => own.to_string(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! having changed memory, asked the time or called the host, it will do so for ever. The watches
 //! begin at set cycles, so every engine stops at the same point.
 
-use coresweep_ir::{Hold, Op, StateKind};
+use coresweep_ir::{Hold, Layout, Op, StateKind};
 use coresweep_machine::timing::Cause;
 
 use crate::{Decoded, Hart};
@@ -36,7 +36,12 @@ impl HangWatch {
         }
         let (pc, context, state) = (hart.position.pc, hart.position.context, hart.state_slots());
         let (old_pc, old_context, old_state) = &self.remembered;
-        if self.watched > 0 && (pc, context, state) == (*old_pc, *old_context, old_state) {
+        // The count of unit cycles only ever grows, and no program can read it.
+        let is_same = |slot| slot == Layout::UNIT_CYCLES.index() || state[slot] == old_state[slot];
+        if self.watched > 0
+            && (pc, context) == (*old_pc, *old_context)
+            && (0..state.len()).all(is_same)
+        {
             return true;
         }
         // Brent's method: remembering at powers of two finds any cycle, wherever it begins.

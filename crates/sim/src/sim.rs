@@ -145,6 +145,11 @@ impl Sim {
         self.ledger.tally()
     }
 
+    /// The cycles that the added extensions have worked for, apart from staging.
+    pub fn unit_cycles(&self) -> u64 {
+        self.hart.slots[Layout::UNIT_CYCLES.index()]
+    }
+
     pub fn profile(&self) -> Vec<ProfileRow> {
         self.ledger.profile()
     }

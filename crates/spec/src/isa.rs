@@ -28,6 +28,8 @@ pub struct Isa {
     /// The core's operand-dependent latency for each class that has one.
     pub(crate) extra_cycles: FxHashMap<Arc<str>, ast::Expr>,
     pub(crate) tests: Vec<(ast::Name, Closure<ast::Expr>)>,
+    /// The first module whose operations count as a unit's own cycles.
+    pub(crate) first_counted: Option<ModuleId>,
     lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
 }
 
@@ -120,6 +122,12 @@ impl Isa {
 
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// Has the operations of `first` and all later modules add up their cycles in
+    /// [`Layout::UNIT_CYCLES`]. It must come before any body is asked for.
+    pub fn count_unit_cycles_from(&mut self, first: ModuleId) {
+        self.first_counted = Some(first);
     }
 
     /// Each comes after those that it imports.

@@ -22,6 +22,8 @@ pub struct Module {
     pub parameters: Vec<Parameter>,
     /// The state that it declares.
     pub states: Vec<StateId>,
+    /// The part of that which only holds data on its way between the core and the unit.
+    pub staging: Vec<StateId>,
     /// The files that it imports itself.
     pub imports: Vec<ModuleId>,
     /// If it can detach: see [`Body::busy_until`](coresweep_ir::Body::busy_until).
@@ -36,4 +38,6 @@ pub struct Parameter {
     pub default: String,
     /// The values that it may have, in words.
     pub choices: String,
+    /// Its default was fitted to a paper's figures.
+    pub is_calibrated: bool,
 }

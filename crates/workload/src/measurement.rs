@@ -20,6 +20,8 @@ pub struct Measurement {
     /// The measured region, over all the times it was entered; the whole run if there is none.
     pub region: Tally,
     pub whole: Tally,
+    /// The cycles of the added extensions' operations that began in the region, without staging.
+    pub unit_cycles: u64,
     /// The region, instruction by instruction, in order of address.
     pub profile: Vec<ProfileRow>,
     /// The program's executable sections.

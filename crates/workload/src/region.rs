@@ -21,6 +21,7 @@ pub struct Meter {
     open: Option<Visit>,
     visits: u64,
     pub tally: Tally,
+    pub unit_cycles: u64,
     pub stack_bytes: u64,
     /// Each instruction that has taken time in the region, by its address.
     pub profile: BTreeMap<u32, ProfileRow>,
@@ -29,6 +30,7 @@ pub struct Meter {
 /// The counts at the moment when the region was entered.
 struct Visit {
     tally: Tally,
+    unit_cycles: u64,
     profile: HashMap<u32, Tally>,
 }
 
@@ -73,13 +75,14 @@ impl Meter {
         sim.reset_stack_peak();
         self.visits += 1;
         let profile = sim.profile().into_iter().map(|row| (row.address, row.tally())).collect();
-        self.open = Some(Visit { tally: sim.tally(), profile });
+        self.open = Some(Visit { tally: sim.tally(), unit_cycles: sim.unit_cycles(), profile });
     }
 
     /// Ends a visit, if one is open.
     pub fn leave(&mut self, sim: &Sim) {
         let Some(visit) = self.open.take() else { return };
         self.tally = self.tally + (sim.tally() - visit.tally);
+        self.unit_cycles += sim.unit_cycles() - visit.unit_cycles;
         if sim.stack_peak() <= MOST_STACK_BYTES {
             self.stack_bytes = self.stack_bytes.max(sim.stack_peak().into());
         }

@@ -199,6 +199,7 @@ impl Run<'_> {
             outputs: Values::new(),
             region: self.meter.tally,
             whole: sim.tally(),
+            unit_cycles: self.meter.unit_cycles,
             profile: self.meter.profile.values().copied().collect(),
             code_bytes: program.code_bytes,
             table_bytes: program.table_bytes,

@@ -14,10 +14,11 @@ pub enum Metric {
     RegionCodeBytes,
     TableBytes,
     StackBytes,
+    UnitCycles,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 7] = [
+    pub const ALL: [Metric; 8] = [
         Metric::Cycles,
         Metric::CodeBytes,
         Metric::AreaKge,
@@ -25,6 +26,7 @@ impl Metric {
         Metric::RegionCodeBytes,
         Metric::TableBytes,
         Metric::StackBytes,
+        Metric::UnitCycles,
     ];
 
     /// Its name in files.
@@ -46,6 +48,7 @@ impl Metric {
             Metric::RegionCodeBytes => ("region_code_bytes", "Region's code (bytes)"),
             Metric::TableBytes => ("table_bytes", "Tables (bytes)"),
             Metric::StackBytes => ("stack_bytes", "Stack (bytes)"),
+            Metric::UnitCycles => ("unit_cycles", "Unit's own cycles"),
         }
     }
 
@@ -65,6 +68,7 @@ impl Metric {
             Metric::RegionCodeBytes => figures?.region_code_bytes,
             Metric::TableBytes => figures?.table_bytes,
             Metric::StackBytes => figures?.stack_bytes,
+            Metric::UnitCycles => figures?.unit_cycles,
         };
         Some(count as f64)
     }

@@ -155,6 +155,9 @@ pub struct Figures {
     /// Whether the output was compared with an expected one.
     pub checked: bool,
     pub cycles: u64,
+    /// Those of the extensions' own operations, without staging.
+    #[serde(default)]
+    pub unit_cycles: u64,
     pub instructions: u64,
     pub code_bytes: u64,
     pub region_code_bytes: u64,

@@ -116,6 +116,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
         outcome: Outcome::Ok(Figures {
             checked: all().all(|figures| figures.checked),
             cycles: mean(|figures| figures.cycles),
+            unit_cycles: mean(|figures| figures.unit_cycles),
             instructions: mean(|figures| figures.instructions),
             code_bytes: mean(|figures| figures.code_bytes),
             region_code_bytes: mean(|figures| figures.region_code_bytes),

@@ -22,6 +22,8 @@ pub struct Net(u32);
 pub enum Part {
     /// Declared state, with its write multiplexers.
     State,
+    /// The same for state that is declared as `staging`.
+    Staging,
     /// Values that are alive across a tick, with theirs.
     Pipeline,
     #[default]

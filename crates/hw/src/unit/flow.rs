@@ -94,7 +94,7 @@ impl Builder<'_> {
     /// Notes that `value` is written to `target` if `enable` holds, over any earlier write.
     pub(super) fn post(&mut self, flow: &mut Flow, target: Target, mut write: Write) {
         if let Some(earlier) = flow.pending.get(&target) {
-            write = self.netlist.within(Part::State, |netlist| Write {
+            write = self.netlist.within(self.part_of(target), |netlist| Write {
                 value: netlist.select(write.enable, write.value, earlier.value),
                 enable: netlist.or(write.enable, earlier.enable),
             });

@@ -4,7 +4,7 @@ use coresweep_ir::{BinaryOp, Bits, State, StateId, StateKind, Stmt};
 
 use super::flow::{Flow, Target, Write};
 use super::{Builder, MOST_WORK, Port, StmtKey};
-use crate::netlist::{Net, Node, Output};
+use crate::netlist::{Net, Node, Output, Part};
 
 /// The least that a bit of state comes to, so that too much of it is refused early.
 const GATES_PER_BIT: usize = 4;
@@ -78,6 +78,14 @@ impl Builder<'_> {
                 }
             }
             self.post(flow, target, write);
+        }
+    }
+
+    /// What a target's flip-flops and write multiplexers count towards.
+    pub(super) fn part_of(&self, target: Target) -> Part {
+        match target {
+            Target::Element(id, _) if self.module.staging.contains(&id) => Part::Staging,
+            _ => Part::State,
         }
     }
 

@@ -159,7 +159,7 @@ impl Builder<'_> {
             }
             // A stop is a check of the simulator's, and the rest is the core's own timing.
             Stmt::Stop { .. } | Stmt::Stall(_) | Stmt::Class(_) | Stmt::Hazards(_) => {}
-            Stmt::Tick | Stmt::Execute => {}
+            Stmt::Tick | Stmt::Execute | Stmt::Staging => {}
         }
         Ok(flow)
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use coresweep_ir::{Bits, State};
+use coresweep_ir::{Bits, StateId};
 
 use super::flow::Target;
 use super::storage::element_name;
@@ -50,7 +50,7 @@ impl Builder<'_> {
                 (target, &self.netlist[whole].node)
             {
                 let sources = own.remove(&target).unwrap_or_default();
-                self.state_registers(&self.isa.layout()[id], element, whole, &sources, runs);
+                self.state_registers(id, element, whole, &sources, runs);
             }
         }
         for (name, reasons) in &self.strobes {
@@ -90,12 +90,13 @@ impl Builder<'_> {
     /// Fields that are written by themselves become registers with enables of their own.
     fn state_registers(
         &mut self,
-        state: &State,
+        id: StateId,
         element: u32,
         whole: Net,
         sources: &Sources,
         runs: Net,
     ) {
+        let (state, role) = (&self.isa.layout()[id], self.part_of(Target::Element(id, element)));
         let mut cuts = BTreeSet::from([0, state.width]);
         for &(_, value) in sources {
             let Node::Concat(parts) = &self.netlist[value].node else { continue };
@@ -116,7 +117,7 @@ impl Builder<'_> {
                 name = format!("{name}_{}_{low}", high - 1);
             }
             let reset = Some((self.reset, self.netlist.constant(initial.slice(low, width))));
-            let register = self.netlist.within(Part::State, |it| it.register(name, width, reset));
+            let register = self.netlist.within(role, |it| it.register(name, width, reset));
             let kept = self.netlist.slice(whole, low, width);
             let parts =
                 sources.iter().map(|&(when, it)| (when, self.netlist.slice(it, low, width)));
@@ -124,7 +125,7 @@ impl Builder<'_> {
             if !changes.is_empty() {
                 let is_written = self.netlist.any(changes.iter().map(|(when, _)| *when));
                 let enable = self.netlist.and(is_written, runs);
-                let next = self.multiplexer(&changes, Part::State);
+                let next = self.multiplexer(&changes, role);
                 self.netlist.load(register, enable, next);
             }
             fields.push(register);

@@ -42,6 +42,7 @@ pub fn write(unit: &Unit) -> String {
     let mut sections = vec![format!("{}\n{}", heading(unit), writer.ports())];
     for (part, comment) in [
         (Part::State, "State"),
+        (Part::Staging, "Data on its way between the core and the unit"),
         (Part::Pipeline, "Values that are alive across a tick"),
         (Part::Control, "Where the operation stands: one flip-flop for each tick"),
     ] {

@@ -165,6 +165,7 @@ impl Flattener<'_> {
             }
             Stmt::Tick => self.tick(),
             Stmt::Detach => self.detach(),
+            Stmt::Staging => self.staging(),
             Stmt::Stall(cycles) => self.hold(Hold::Latency, frame.get(*cycles).wide.low()),
             Stmt::Class(name) => self.flat.class = Some(name.clone()),
             Stmt::Hazards(hazards) => self.hazards = *hazards,

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::{Flattener, Frame, Traced, Wide};
 use crate::BinaryOp::{Add, AtLeast, Less, Sub};
-use crate::{Block, Body, Counter, Hold, MOST_TICKS, Op, Operand, Slot, Value};
+use crate::{Block, Body, Counter, Hold, Layout, MOST_TICKS, Op, Operand, Slot, Value};
 
 /// The ticks of the current operation.
 #[derive(Clone, Copy)]
@@ -13,11 +13,13 @@ pub struct Clock {
     ticks: Operand,
     detached: Operand,
     ticks_at_detach: Operand,
+    is_staging: Operand,
 }
 
 impl Default for Clock {
     fn default() -> Clock {
-        Clock { ticks: Operand::FALSE, detached: Operand::FALSE, ticks_at_detach: Operand::FALSE }
+        let none = Operand::FALSE;
+        Clock { ticks: none, detached: none, ticks_at_detach: none, is_staging: none }
     }
 }
 
@@ -31,13 +33,19 @@ impl Flattener<'_> {
         frame.bind(&body.inputs, inputs);
         let outputs = self.block(&mut frame, &body.block);
 
-        let Clock { ticks, detached, ticks_at_detach } = self.clock;
+        let Clock { ticks, detached, ticks_at_detach, is_staging } = self.clock;
         let awaited = self.build.select(64, detached, ticks_at_detach, ticks);
         self.hold(Hold::Ticks, awaited);
+        let duration = self.build.binary(Add, 64, ticks, Operand::Const(1));
         if let Some((slot, start)) = start {
-            let duration = self.build.binary(Add, 64, ticks, Operand::Const(1));
             let end = self.build.binary(Add, 64, start, duration);
             self.build.assign(self.guard, slot, 64, end);
+        }
+        if body.is_counted && is_staging != Operand::TRUE {
+            let own = self.build.select(64, is_staging, Operand::FALSE, duration);
+            let before = self.snapshot(Layout::UNIT_CYCLES, 64);
+            let after = self.build.binary(Add, 64, before, own);
+            self.build.assign(self.guard, Layout::UNIT_CYCLES, 64, after);
         }
         (self.clock, self.hazards) = outer;
         outputs
@@ -65,8 +73,12 @@ impl Flattener<'_> {
         self.clock.ticks = self.build.binary(Add, 64, self.clock.ticks, self.guard);
     }
 
+    pub(super) fn staging(&mut self) {
+        self.clock.is_staging = self.build.or(self.clock.is_staging, self.guard);
+    }
+
     pub(super) fn detach(&mut self) {
-        let Clock { ticks, detached, ticks_at_detach } = self.clock;
+        let Clock { ticks, detached, ticks_at_detach, .. } = self.clock;
         self.clock.ticks_at_detach = self.build.select(64, detached, ticks_at_detach, ticks);
         self.clock.detached = self.build.or(detached, self.guard);
     }

@@ -225,6 +225,7 @@ impl<'a> Loader<'a> {
             is_library: file.header.is_none(),
             parameters: Vec::new(),
             states: Vec::new(),
+            staging: Vec::new(),
             imports,
             busy_until,
             scope: Scope { outer, ..Scope::default() },

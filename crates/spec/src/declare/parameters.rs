@@ -107,6 +107,7 @@ impl Loader<'_> {
                 value: domain.spell(&value),
                 default,
                 choices: domain.choices(),
+                is_calibrated: parameter.is_calibrated,
             });
             self.define(name, Definition::Const(value), env)?;
         }

@@ -46,7 +46,7 @@ impl Loader<'_> {
             }
         }
         let kind = match storage {
-            Storage::State => StateKind::Plain,
+            Storage::State | Storage::Staging => StateKind::Plain,
             Storage::RegisterFile { .. } if first_bit + length > RegisterSet::CAPACITY => {
                 return refuse(
                     "a pipeline tracks at most 64 registers",
@@ -76,7 +76,9 @@ impl Loader<'_> {
             kind,
             reset.collect(),
         );
-        self.isa.modules[env.module.0].states.push(id);
+        let module = &mut self.isa.modules[env.module.0];
+        module.states.push(id);
+        module.staging.extend((storage == Storage::Staging).then_some(id));
         self.define(name, Definition::State { id, ty }, env)
     }
 

@@ -176,6 +176,15 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn staging(&self, span: &Span) -> Result<()> {
+        let help = match self.role {
+            Role::Unit(_) if self.cycle.loops > 0 => "move it before the loop",
+            Role::Unit(_) | Role::Test => return Ok(()),
+            _ => "write it in an instruction or register of an extension",
+        };
+        Err(Error::new("`staging` cannot stand here", help).at(span, ""))
+    }
+
     pub(super) fn detach(&mut self, span: &Span) -> Result<()> {
         let help = match self.role {
             Role::Test => return Ok(()),

@@ -26,6 +26,7 @@ impl Lowering<'_> {
     fn begin_operation(&mut self, module: ModuleId) {
         self.role = if self.isa[module].is_family { Role::Core } else { Role::Unit(module) };
         self.body.busy_until = self.isa[module].busy_until;
+        self.body.is_counted = self.isa.first_counted.is_some_and(|first| module >= first);
     }
 
     /// The body for the words whose operands have the same forms as those of `sample`.
@@ -178,6 +179,9 @@ impl Lowering<'_> {
         match &register.closure.declaration.behaviour {
             RegisterBehaviour::Alias(expr) => {
                 let mut place = self.target(expr)?;
+                if place.lies_in(&self.isa[register.module].staging) {
+                    self.stmts.push(Stmt::Staging);
+                }
                 if let Some(index) = index {
                     place = self.element_place(place, index);
                 }

@@ -274,6 +274,16 @@ impl Lowering<'_> {
 }
 
 impl Place {
+    pub(super) fn lies_in(&self, states: &[StateId]) -> bool {
+        match self {
+            Place::State { id, .. } => states.contains(id),
+            Place::Element { of, .. } | Place::Bits { of, .. } => of.lies_in(states),
+            Place::Joined(parts) => parts.iter().all(|part| part.lies_in(states)),
+            Place::Tuple(parts) => parts.iter().all(|part| part.lies_in(states)),
+            Place::Value(_) | Place::Variable(_) | Place::Memory { .. } => false,
+        }
+    }
+
     fn uses_variable_from(&self, first: usize) -> bool {
         match self {
             Place::Variable(index) => *index >= first,

@@ -34,6 +34,7 @@ impl Lowering<'_> {
             Stmt::While { condition, body } => self.while_loop(condition, body),
             Stmt::Tick { count, span } => self.tick(count.as_ref(), span),
             Stmt::Detach(span) => self.detach(span).map(|()| self.stmts.push(ir::Stmt::Detach)),
+            Stmt::Staging(span) => self.staging(span).map(|()| self.stmts.push(ir::Stmt::Staging)),
             Stmt::Execute(_) if self.role == Role::Step => {
                 self.stmts.push(ir::Stmt::Execute);
                 Ok(())

@@ -38,6 +38,7 @@ pub struct Parameter {
     /// A range or a list; none for `bool`.
     pub domain: Option<Expr>,
     pub default: Expr,
+    pub is_calibrated: bool,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,7 @@ pub enum Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
     State,
+    Staging,
     RegisterFile { first_is_zero: bool },
     Context,
 }
@@ -191,6 +193,7 @@ pub enum Stmt {
     While { condition: Expr, body: Expr },
     Tick { count: Option<Expr>, span: Span },
     Detach(Span),
+    Staging(Span),
     Execute(Span),
     Raise { trap: Name, arguments: Vec<Expr> },
     Class { name: Name, arguments: Vec<Expr> },

@@ -9,7 +9,7 @@ use super::lexer::Kind;
 use super::parser::Parser;
 use crate::Setting;
 
-const DECLARATIONS: [&str; 21] = [
+const DECLARATIONS: [&str; 22] = [
     "import",
     "set",
     "extension",
@@ -18,6 +18,7 @@ const DECLARATIONS: [&str; 21] = [
     "fn",
     "shared",
     "state",
+    "staging",
     "regfile",
     "context",
     "space",
@@ -57,10 +58,11 @@ impl Parser {
             return Err(Error::new("a name cannot hold `-`", help).at(&self.here(), ""));
         }
         let parameters = self.optional_list(|this| {
+            let is_calibrated = this.kind(1) == Kind::Word && this.eat("calibrated");
             let (name, domain) =
                 this.named(":", |this| (!this.eat("bool")).then(|| this.expr()).transpose())?;
             this.expect("=").map_err(|_| this.expected("`=` and the parameter's default"))?;
-            Ok(Parameter { name, domain, default: this.expr()? })
+            Ok(Parameter { name, domain, default: this.expr()?, is_calibrated })
         })?;
         self.file.header = Some(Header { is_family: keyword.text() == "family", name, parameters });
         let items = self.items()?;
@@ -131,10 +133,14 @@ impl Parser {
                 self.expect("=")?;
                 Item::Const { name, ty, value: self.expr()? }
             }
-            "state" | "regfile" | "context" => {
+            "state" | "staging" | "regfile" | "context" => {
+                if &*keyword.text == "staging" {
+                    self.expect("state")?;
+                }
                 let (name, ty) = self.named(":", Parser::ty)?;
                 let storage = match &*keyword.text {
                     "state" => Storage::State,
+                    "staging" => Storage::Staging,
                     "context" => Storage::Context,
                     _ => {
                         let first_is_zero = self.after("with", |this| this.expect("zero"))?;

@@ -46,6 +46,7 @@ impl Parser {
         let is_keyword = match keyword.text() {
             "let" | "for" | "while" | "tick" | "detach" | "execute" | "assert" => true,
             "alias" | "raise" | "class" | "encode" => before_word,
+            "staging" => self.peek(1) == ";",
             "return" | "break" | "continue" | "loop" => {
                 let title = format!("there is no `{}` in a description", keyword.text());
                 let help = "a function gives its last expression; a loop ends by its condition";
@@ -80,6 +81,7 @@ impl Parser {
                 self.file.detaches = true;
                 Stmt::Detach(keyword)
             }
+            "staging" => Stmt::Staging(keyword),
             "execute" => Stmt::Execute(keyword),
             "raise" => {
                 Stmt::Raise { trap: self.name()?, arguments: self.optional_list(Parser::expr)? }
