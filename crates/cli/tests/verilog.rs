@@ -11,6 +11,9 @@ use crate::support::{coresweep, project};
 /// Values besides the defaults and the extremes of each parameter by itself.
 const MORE: [&str; 2] = ["chimera-cr:rounds_per_cycle=5", "example-mac:bits=32,stages=2"];
 
+/// Their operations take hundreds of cycles, so their parameters go to the extremes together.
+const SLOW: [&str; 2] = ["pi16-function", "pi16-processor"];
+
 fn emit(what: &str, machine: &[&str]) -> String {
     let finished = coresweep(&[&["emit", what, "--operations", "60"], machine].concat());
     assert_eq!(finished.status, 0, "{machine:?}: {}", finished.stderr);
@@ -62,7 +65,7 @@ fn every_shipped_extension_passes_lint_and_its_bench() {
     let mut designs: Vec<String> = MORE.map(String::from).into();
     for name in coresweep::files().names(Kind::Extension) {
         let Some(machine) = host(&name) else { continue };
-        let own = machine.extensions().filter(|module| module.name == name);
+        let own = machine.extensions().filter(|it| it.name == name && !SLOW.contains(&&*name));
         for parameter in own.flat_map(|module| &module.parameters) {
             let words = parameter.choices.split(|it: char| !it.is_alphanumeric());
             let mut values =
@@ -79,6 +82,21 @@ fn every_shipped_extension_passes_lint_and_its_bench() {
         if let Some(machine) = host(&design) {
             check(&["--core", &machine.core.name, "--ext", &design]);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs Verilator and Icarus Verilog"]
+fn the_pi_cipher_units_pass_at_their_extremes_and_on_pic24() {
+    for (core, design) in [
+        ("pic24", "pi16-arx"),
+        ("pic24", "pi16-function:rounds=1,transfer=0,setup=1"),
+        ("ibex", "pi16-function:rounds=4,transfer=64,setup=64"),
+        ("pic24", "pi16-processor:rounds=1,transfer=0,setup=1,fixed=0"),
+        ("ibex", "pi16-processor:mode=paper,rounds=2,transfer=3,move=33"),
+        ("ibex", "pi16-processor:rounds=4,transfer=64,setup=64,move=128,fixed=255"),
+    ] {
+        check(&["--core", core, "--ext", design]);
     }
 }
 
