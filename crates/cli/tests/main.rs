@@ -21,6 +21,7 @@ mod new;
 mod observers;
 mod own_files;
 mod papers;
+mod pi16;
 mod pic24;
 mod programs;
 mod properties;

@@ -16,22 +16,36 @@ type Record = HashMap<String, Vec<u8>>;
 /// Pairs of a program's symbol and a record's field.
 type Fields<'a> = [(&'a str, &'a str)];
 
-/// The records of a known-answer file, which must have `count` of them.
 fn vectors(name: &str, count: usize) -> Vec<Record> {
     let folder = if name.starts_with("ascon") { "ascon-v1.2" } else { "sha3" };
-    let text = std::fs::read_to_string(shared_file(&format!("vectors/{folder}/{name}.txt")));
+    records(&format!("{folder}/{name}"), count)
+}
+
+/// The records of a known-answer file, which must have `count` of them. A value with spaces is a
+/// list of words, which are given in little-endian order.
+pub fn records(path: &str, count: usize) -> Vec<Record> {
+    let text = std::fs::read_to_string(shared_file(&format!("vectors/{path}.txt")));
+    let bytes = |value: &str| {
+        let words = value.split(' ').map(|word| hex::decode(word).unwrap());
+        if value.contains(' ') {
+            words.flat_map(|word| word.into_iter().rev()).collect()
+        } else {
+            words.flatten().collect()
+        }
+    };
     let record = |text: &str| {
         let fields = text.lines().filter_map(|line| line.split_once(" ="));
-        let fields =
-            fields.filter(|&(name, _)| !["Count", "Len"].contains(&name)).chain([("True", "01")]);
-        fields.map(|(name, value)| (name.to_owned(), hex::decode(value.trim()).unwrap())).collect()
+        let fields = fields
+            .filter(|&(name, _)| !["Count", "Len", "Round"].contains(&name))
+            .chain([("True", "01")]);
+        fields.map(|(name, value)| (name.to_owned(), bytes(value.trim()))).collect()
     };
     let records: Vec<_> = text.unwrap().trim().split("\n\n").map(record).collect();
     assert_eq!(records.len(), count);
     records
 }
 
-fn require(workload: &str, records: &[Record], inputs: &Fields, outputs: &Fields) {
+pub fn require(workload: &str, records: &[Record], inputs: &Fields, outputs: &Fields) {
     let files = coresweep::files();
     let workload = Workload::load(&files, workload, None).unwrap();
     for variant in &workload.variants {

@@ -17,7 +17,7 @@ mod study;
 mod sweep;
 
 pub use output::write_file;
-pub use paper::{Basis, Compared, Comparison, Reproduction, reproduce};
+pub use paper::{Basis, Compared, Comparison, Derived, Reproduction, reproduce};
 pub use plan::{Census, Plan};
 pub use results::{
     AreaItem, CloseCall, Design, Figures, Front, Hardware, Metric, Outcome, Outline, Point,

@@ -1,7 +1,7 @@
 //! A paper's figures beside ours, laid out as the paper's tables are.
 
 use coresweep_explore::{Comparison, Reproduction};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::table::{Align, Table};
 use crate::text::{count, number, paragraph};
@@ -54,7 +54,27 @@ fn figure(rows: &[Comparison]) -> String {
     let notes = [("  ", &first.note), ("  The paper's error: ", &first.error)];
     let notes =
         notes.into_iter().filter_map(|(lead, text)| Some(format!("{lead}{}", text.as_ref()?)));
-    table.terminal() + &notes.map(|note| paragraph("  ", &note)).collect::<String>()
+    let notes: String = notes.map(|note| paragraph("  ", &note)).collect();
+    table.terminal() + &notes + &rows.iter().map(derived).collect::<String>()
+}
+
+/// Each formula with its value, and then the constants that went into them.
+fn derived(row: &Comparison) -> String {
+    if row.derived.is_empty() {
+        return String::new();
+    }
+    let heading = format!("By formula, neither published nor simulated: {}", row.design);
+    let mut text = format!("\n{}", paragraph("", &heading));
+    for it in &row.derived {
+        text += &paragraph("  ", format!("{}: {} {}", it.what, rounded(it.value), it.unit).trim());
+        text += &paragraph("      ", &format!("{} = {}", it.name, it.formula));
+    }
+    let constants: IndexMap<_, _> = row.derived.iter().flat_map(|it| &it.constants).collect();
+    if !constants.is_empty() {
+        let list: Vec<_> = constants.iter().map(|(name, it)| format!("{name}={it}")).collect();
+        text += &paragraph("  ", &format!("Assumed, for `--set` to change: {}", list.join(", ")));
+    }
+    text
 }
 
 fn is_corrected(row: &Comparison) -> bool {

@@ -6,12 +6,16 @@ use clap::Args;
 use coresweep_explore::reproduce;
 use coresweep_source::{Files, Kind, Result};
 
+use crate::machine::assignment;
 use crate::terminal;
 
 #[derive(Args)]
 pub struct Arguments {
     /// The name of a shipped paper, or a paper's file [default: every shipped paper]
     paper: Option<String>,
+    /// Change one of the constants in the paper's file
+    #[arg(long = "set", value_name = "CONSTANT=VALUE", value_parser = assignment, requires = "paper")]
+    constants: Vec<(String, String)>,
     /// Print an array with an object for each published figure
     #[arg(long)]
     json: bool,
@@ -20,7 +24,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
         let names = self.paper.map_or_else(|| files.names(Kind::Paper), |name| vec![name]);
-        let papers = names.iter().map(|name| reproduce(files, name)).collect::<Result<Vec<_>>>()?;
+        let papers = names.iter().map(|name| reproduce(files, name, &self.constants));
+        let papers = papers.collect::<Result<Vec<_>>>()?;
         if self.json {
             let rows = papers.iter().flat_map(|paper| paper.figures.iter().flatten());
             terminal::print_json(&rows.collect::<Vec<_>>())?;

@@ -73,6 +73,10 @@ impl<'a> Bench<'a> {
         })
     }
 
+    pub fn has_constant(&self, name: &str) -> bool {
+        self.paper.constants.contains_key(name)
+    }
+
     fn published(&self, metric: &str, design: &str, workload: &str) -> Result<f64> {
         let figures = self.paper.figures.iter().filter(|figure| figure.metric == metric);
         let mut values = figures.filter_map(|figure| {

@@ -71,6 +71,18 @@ pub struct FigureFile {
     pub tolerance_percent: Option<f64>,
     pub note: Option<String>,
     pub error: Option<String>,
+    #[serde(default)]
+    pub derived: IndexMap<String, DerivedFile>,
+}
+
+/// A value that follows from the figure by formula.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DerivedFile {
+    pub what: String,
+    #[serde(default)]
+    pub unit: String,
+    pub formula: Formula,
 }
 
 /// What to compare when the figure itself is not comparable.

@@ -1,6 +1,7 @@
 //! Sets our figures beside a paper's. All that is known of a paper is in its `paper.toml`.
 
 mod bench;
+mod derived;
 mod file;
 mod formula;
 
@@ -10,6 +11,7 @@ use coresweep_source::{Error, Files, Kind, Result, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use bench::{Bench, Cell};
+pub use derived::Derived;
 use file::{FigureFile, Formula, PaperFile};
 
 pub struct Reproduction {
@@ -63,6 +65,7 @@ pub struct Comparison {
     pub compared: Option<Compared>,
     pub error: Option<String>,
     pub note: Option<String>,
+    pub derived: Vec<Derived>,
 }
 
 /// What stands in for a figure that is not comparable itself.
@@ -94,12 +97,20 @@ impl Comparison {
     }
 }
 
-/// Runs what the shipped paper `name`, or the paper's file at that path, needs.
-pub fn reproduce(files: &Files, name: &str) -> Result<Reproduction> {
+/// Runs what the shipped paper `name`, or the paper's file at that path, needs. `constants` are
+/// names and values that replace the file's.
+pub fn reproduce(
+    files: &Files,
+    name: &str,
+    constants: &[(String, String)],
+) -> Result<Reproduction> {
     let location = files.find(&[Kind::Paper], name, None)?;
     let source = files.read_text(&location)?;
     source.require_format(1)?;
-    let paper: PaperFile = source.parse_toml()?;
+    let mut paper: PaperFile = source.parse_toml()?;
+    for (name, value) in constants {
+        derived::set_constant(&mut paper, name, value)?;
+    }
     let name = crate::study::name_of(&location, "paper");
     let printed_in = paper.quoted_in.as_ref().unwrap_or(&name);
     let mut bench = Bench::new(files, &location, &paper);
@@ -158,6 +169,7 @@ fn rows(
                 compared: compared.transpose()?,
                 error: figure.error.clone(),
                 note: figure.note.clone(),
+                derived: derived::evaluate(&figure.derived, bench, cell, source)?,
             };
             rows.push(row.judged());
         }
