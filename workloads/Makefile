@@ -30,7 +30,7 @@ all:
 runtime/support.o runtime/support-mips.o: runtime/support.c
 	$(COMPILE) -c $< -o $@
 
-include aes/build.mk ascon/build.mk pi16/build.mk sha-256/build.mk sha3/build.mk
+include aes/build.mk ascon/build.mk compare/build.mk pi16/build.mk sha-256/build.mk sha3/build.mk
 
 all: $(PROGRAMS)
 

@@ -14,6 +14,7 @@ mod designs;
 mod engines;
 mod firmware;
 mod header;
+mod leakage;
 mod manual;
 mod mips;
 mod mips_streams;

@@ -15,4 +15,5 @@ mod verilog;
 
 pub use clock::Clock;
 pub use report::{AreaItem, AreaReport, Group, estimate, luts};
+pub use unit::Latches;
 pub use verilog::{test_bench, verilog};

@@ -16,6 +16,9 @@ pub enum Operand {
     Slot(Slot),
 }
 
+/// Up to 64 flip-flops that keep a value across a tick: their number, and what they take.
+pub type Latch = (u32, Operand);
+
 /// Why an instruction holds the core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
@@ -148,6 +151,12 @@ pub enum Op {
         condition: Operand,
         body: Vec<Op>,
     },
+    /// A unit's clock edge. It is there only under [`Probing`](crate::Probing), and does nothing
+    /// but show the flip-flops: the state, and `held`.
+    Edge {
+        guard: Operand,
+        held: Vec<Latch>,
+    },
     /// The loop before it was cut short at [`MOST_TICKS`](crate::MOST_TICKS).
     Endless {
         guard: Operand,
@@ -263,6 +272,9 @@ impl Op {
             Op::Select { condition: a, a: b, b: c, .. }
             | Op::Store { guard: a, address: b, value: c, .. } => {
                 [a, b, c].into_iter().for_each(visit);
+            }
+            Op::Edge { guard, held } => {
+                std::iter::once(guard).chain(held.iter_mut().map(|(_, it)| it)).for_each(visit);
             }
             Op::Raise { guard, arguments: rest, .. } | Op::Stop { guard, values: rest, .. } => {
                 std::iter::once(guard).chain(rest).for_each(visit);

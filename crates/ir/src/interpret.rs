@@ -1,6 +1,6 @@
 //! Runs flat operations. Whatever reaches beyond the slots is left to [`Effects`].
 
-use crate::{Access, Counter, Flat, Hold, Message, Op, Operand, TrapId, mask, sign_extend};
+use crate::{Access, Counter, Flat, Hold, Latch, Message, Op, Operand, TrapId, mask, sign_extend};
 
 /// The machine around a running body.
 pub trait Effects {
@@ -20,6 +20,7 @@ pub trait Effects {
     fn raise(&mut self, trap: TrapId, arguments: Vec<u64>) -> Self::Interruption;
     fn stop(&mut self, message: &Message, values: Vec<u64>) -> Self::Interruption;
     fn endless(&mut self) -> Self::Interruption;
+    fn edge(&mut self, _held: &[Latch]) {}
 }
 
 impl Flat {
@@ -109,6 +110,7 @@ fn act<E: Effects>(op: &Op, machine: &mut E) -> Result<(), E::Interruption> {
             let values = values.iter().map(read).collect();
             return Err(machine.stop(message, values));
         }
+        Op::Edge { guard, held } if holds(guard) => machine.edge(held),
         Op::Endless { guard } if holds(guard) => return Err(machine.endless()),
         Op::Loop { test, condition, body, .. } => {
             run(test, machine)?;

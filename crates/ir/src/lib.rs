@@ -20,8 +20,8 @@ pub use body::{
     Value,
 };
 pub use evaluate::{Evaluator, Halt, Watcher};
-pub use flat::{Flat, Hold, Op, Operand, Slot};
-pub use flatten::{Site, flatten};
+pub use flat::{Flat, Hold, Latch, Op, Operand, Slot};
+pub use flatten::{Probing, Site, flatten};
 pub use interpret::Effects;
 pub use layout::{Layout, Space, SpaceId, State, StateId, StateKind};
 pub use operator::{BinaryOp, UnaryOp, mask, sign_extend};

@@ -6,6 +6,7 @@
 mod columns;
 mod data;
 mod fronts;
+pub mod leakage;
 mod page;
 mod paper;
 mod plot;

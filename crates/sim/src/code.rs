@@ -126,7 +126,8 @@ impl Code {
             Ok((id, word)) => (isa.instruction_body(id, word), word),
             Err(failure) => (Arc::new(failure.body(&isa)), 0),
         };
-        let site = Site { pc, next_pc, context, instruction: Some((&body, word)) };
+        let probing = hart.probing.as_deref();
+        let site = Site { pc, next_pc, context, instruction: Some((&body, word)), probing };
         let mut flat = flatten(&*isa, site, &self.step, &[]);
         if let Some(stack) = self.tracked_stack {
             self.stack_base = keep_peak(&mut flat, stack).unwrap_or(self.stack_base);

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use coresweep_ir::{
-    Access, Body, Counter, Effects, Flat, Hold, Library, MOST_TICKS, Message, Site, Slot, TrapId,
-    flatten,
+    Access, Body, Counter, Effects, Flat, Hold, Latch, Library, MOST_TICKS, Message, Site, Slot,
+    TrapId, flatten,
 };
 use coresweep_machine::timing::{Cause, Outcome, OuterTiming};
 use coresweep_spec::Fault;
@@ -39,6 +39,16 @@ pub struct Transfer {
     pub access: Access,
     pub address: u32,
     pub value: u32,
+}
+
+/// Sees what happens within an instruction, and is not in its [`Record`].
+pub trait Probe {
+    /// A unit's clock edge, at which `slots` hold its state and the operands of `held`.
+    fn edge(&mut self, decoded: &Decoded, slots: &[u64], held: &[Latch]);
+    /// The body of a trap or of a mapped register begins, which may change any state.
+    fn handler(&mut self);
+    /// A load or store of such a body.
+    fn nested_transfer(&mut self, transfer: Transfer);
 }
 
 /// What surrounds the hart, and lasts from one instruction to the next.
@@ -75,6 +85,7 @@ pub(crate) struct Execution<'a> {
     pub nesting: u32,
     /// While a mapped register that names a class is running: where its stalls are booked.
     pub handler_cause: Option<Cause>,
+    pub probe: Option<&'a mut (dyn Probe + 'static)>,
 }
 
 type Flow<T> = Result<T, Interruption>;
@@ -105,9 +116,17 @@ impl Execution<'_> {
                 "mapped registers keep accessing one another".into(),
             ));
         }
+        if let Some(probe) = &mut self.probe {
+            probe.handler();
+        }
         let (isa, context) = (&self.hart.isa, self.hart.position.context);
-        let site =
-            Site { pc: self.decoded.pc, next_pc: self.decoded.next_pc, context, instruction: None };
+        let site = Site {
+            pc: self.decoded.pc,
+            next_pc: self.decoded.next_pc,
+            context,
+            instruction: None,
+            probing: self.hart.probing.as_deref(),
+        };
         let key = (Arc::as_ptr(body) as usize, site.pc, site.next_pc, context);
         let flat = self
             .around
@@ -156,6 +175,8 @@ impl Execution<'_> {
                 let (cause, cycles) = data.access(start as u32, length as u32, access.is_store);
                 self.add_hold(cause, cycles.into());
             }
+        } else if let Some(probe) = &mut self.probe {
+            probe.nested_transfer(Transfer { access, address, value });
         }
         Ok(value)
     }
@@ -305,6 +326,12 @@ impl Effects for Execution<'_> {
 
     fn stop(&mut self, message: &Message, values: Vec<u64>) -> Interruption {
         Interruption::Refusal(message.fill(values.iter().map(|value| format!("{value:#x}"))))
+    }
+
+    fn edge(&mut self, held: &[Latch]) {
+        if let Some(probe) = &mut self.probe {
+            probe.edge(self.decoded, &self.hart.slots, held);
+        }
     }
 
     fn endless(&mut self) -> Interruption {

@@ -13,6 +13,7 @@ const FIRST_WATCH: u64 = 1 << 12;
 const LONGEST_PAUSE: u64 = 1 << 28;
 const MOST_WATCHED: u32 = 1 << 10;
 
+#[derive(Clone)]
 pub struct HangWatch {
     /// Every instruction that begins in this cycle or later must be shown to [`HangWatch::has_hung`].
     pub due: u64,

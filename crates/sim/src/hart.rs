@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use coresweep_ir::{Bits, Slot, SpaceId, State, StateId, StateKind};
+use coresweep_ir::{Bits, Probing, Slot, SpaceId, State, StateId, StateKind};
 use coresweep_machine::Machine;
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
@@ -29,9 +29,12 @@ pub struct Hart {
     pub slots: Vec<u64>,
     pub position: Position,
     /// One for each space.
-    memories: Vec<Memory>,
+    pub(crate) memories: Vec<Memory>,
     /// The space of the program's data, and of the host's devices: the last that has RAM.
     pub data_space: SpaceId,
+    /// For [`Sim::step_probed`](crate::Sim::step_probed). Set it before anything is decoded, and
+    /// then use only the reference engine.
+    pub probing: Option<Arc<dyn Probing>>,
 }
 
 impl Hart {
@@ -45,6 +48,7 @@ impl Hart {
             memories: spaces.iter().map(|_| Memory::default()).collect(),
             data_space: SpaceId(spaces.iter().rposition(|space| space.has_ram).unwrap_or(0) as u8),
             isa: isa.clone(),
+            probing: None,
         };
         let flash = program.erased_flash();
         for (id, space) in (0..).map(SpaceId).zip(spaces) {

@@ -69,6 +69,8 @@ pub struct Ledger {
     closed: Vec<ProfileRow>,
     counters: Vec<(Arc<AtomicU64>, Charge)>,
     is_unsettled: bool,
+    /// The cycles and instructions that were run and then rewound.
+    undone: (u64, u64),
 }
 
 impl Ledger {
@@ -88,6 +90,7 @@ impl Ledger {
             closed: Vec::new(),
             counters: Vec::new(),
             is_unsettled: false,
+            undone: (0, 0),
         }
     }
 
@@ -108,6 +111,13 @@ impl Ledger {
     pub fn instructions(&mut self) -> u64 {
         self.settle();
         self.instructions
+    }
+
+    /// Sets the clock back. The accounts keep all that has ever run.
+    pub(crate) fn rewind(&mut self, cycles: u64, instructions: u64) {
+        self.undone.0 += self.cycles - cycles;
+        self.undone.1 += self.instructions() - instructions;
+        (self.cycles, self.instructions) = (cycles, instructions);
     }
 
     pub(crate) fn open_account(&mut self, decoded: &Decoded) {
@@ -233,7 +243,8 @@ impl Ledger {
 
     pub fn tally(&self) -> Tally {
         let tally = self.rows().fold(Tally::default(), |sum, row| sum + row.tally());
-        debug_assert_eq!((tally.cycles, tally.instructions), (self.cycles, self.instructions));
+        let ever = (self.cycles + self.undone.0, self.instructions + self.undone.1);
+        debug_assert_eq!((tally.cycles, tally.instructions), ever);
         tally
     }
 }

@@ -3,6 +3,7 @@
 //! [`Sim`] is a running machine, and [`Sim::step`] is the definition of what one instruction does
 //! to it. Its parts are public so that another engine can advance the same machine.
 
+mod checkpoint;
 mod code;
 mod execution;
 mod hang;
@@ -16,8 +17,9 @@ mod step;
 mod stop;
 mod tally;
 
+pub use checkpoint::Checkpoint;
 pub use code::{Code, Decoded, SiteId};
-pub use execution::{Record, Surroundings, Transfer};
+pub use execution::{Probe, Record, Surroundings, Transfer};
 pub use hart::{Hart, Position};
 pub use host::{Input, Options, Output};
 pub use ledger::{Charge, Ledger, StateNumber, Step, StepId};

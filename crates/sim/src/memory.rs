@@ -9,6 +9,8 @@ use std::ops::Range;
 
 use coresweep_source::{Error, Result};
 
+use crate::checkpoint::Journal;
+
 const BLOCK_BYTES: u64 = 256 << 20;
 const MOST_BYTES: u64 = 2 << 30;
 /// Left unmapped unless the program is there, so that a null pointer faults.
@@ -31,6 +33,8 @@ pub struct Memory {
     guarded: Vec<Range<u64>>,
     /// The guarded bytes that have changed since this was last emptied.
     pub(crate) changed: Vec<Range<u64>>,
+    /// Once there is a checkpoint, every write that changes something has to be noted here.
+    pub(crate) journal: Option<Journal>,
 }
 
 /// Plain RAM, which compiled code may use directly.
@@ -169,6 +173,9 @@ impl Memory {
             let old = &mut region.bytes[(from - region.start) as usize..][..new.len()];
             if old != new {
                 differs = true;
+                if let Some(journal) = &mut self.journal {
+                    journal.note(from, old);
+                }
                 old.copy_from_slice(new);
             }
         }

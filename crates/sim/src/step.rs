@@ -6,7 +6,7 @@ use coresweep_spec::Isa;
 
 use crate::execution::{Execution, Interruption, endless_reason};
 use crate::hang::only_schedules;
-use crate::{Position, Sim, SiteId, Stop};
+use crate::{Position, Probe, Sim, SiteId, Stop};
 
 /// Far enough below the top of 64 bits that no count can overflow.
 const LAST_CYCLE: u64 = 1 << 62;
@@ -65,13 +65,22 @@ impl Sim {
     /// Runs one instruction, or takes an interrupt in its place. [`Sim::record`] has the details.
     #[inline]
     pub fn step(&mut self) -> Result<SiteId, Stop> {
+        self.step_probed(None)
+    }
+
+    /// Like [`Sim::step`]. The probe sees clock edges only if the hart's `probing` is set.
+    #[inline]
+    pub fn step_probed(
+        &mut self,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<SiteId, Stop> {
         let Position { pc, context, pipeline } = self.hart.position;
         let is_watched = self.ledger.cycles() >= self.hang.due;
         let site = match self.code.find(pc, context) {
             Some(site) => site,
             None => self.code.decode(&mut self.hart, &mut self.ledger),
         };
-        let (target, context, ending) = self.execute(site)?;
+        let (target, context, ending) = self.execute(site, probe)?;
 
         let (decoded, record) = (&self.code[site], &mut self.record);
         let mut held = 0;
@@ -103,7 +112,11 @@ impl Sim {
 
     /// Gives the jump's target, the next context, and the end of the run if the program asked for it.
     #[inline]
-    fn execute(&mut self, site: SiteId) -> Result<(Option<u32>, u64, Option<Stop>), Stop> {
+    fn execute(
+        &mut self,
+        site: SiteId,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(Option<u32>, u64, Option<Stop>), Stop> {
         self.record.transfers.clear();
         self.record.holds.clear();
         self.record.step = None;
@@ -120,6 +133,7 @@ impl Sim {
             fetch_delay: 0,
             nesting: 0,
             handler_cause: None,
+            probe,
         };
         let mut result = execution.run();
         if let Err(Interruption::Trap(trap, arguments)) = result {

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod disasm;
 mod emit;
+mod leakage;
 mod list;
 mod merge;
 mod new;
@@ -43,6 +44,8 @@ pub enum Command {
     Merge(merge::Arguments),
     /// Set our figures beside those of a paper
     Reproduce(reproduce::Arguments),
+    /// Test whether simulated power, time or addresses give away a workload's secret
+    Leakage(leakage::Arguments),
     /// Write a small working extension, core, workload or study to edit
     New(new::Arguments),
     /// List the shipped cores, extensions, workloads or studies
@@ -63,6 +66,7 @@ impl Command {
             Command::Sweep(arguments) => arguments.execute(files),
             Command::Merge(arguments) => arguments.execute(),
             Command::Reproduce(arguments) => arguments.execute(files),
+            Command::Leakage(arguments) => arguments.execute(files),
             Command::New(arguments) => arguments.execute(),
             Command::List(arguments) => arguments.execute(files),
         }

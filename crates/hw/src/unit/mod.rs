@@ -2,6 +2,7 @@
 
 mod decoder;
 mod flow;
+mod latches;
 mod lifetimes;
 mod operations;
 mod shared;
@@ -23,6 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::decoder::{bus_name, widest};
 use self::flow::{Flow, Target};
+pub use self::latches::Latches;
 pub use self::lifetimes::StmtKey;
 pub use self::operations::{Operation, Trigger};
 use self::shared::{Call, Instance};

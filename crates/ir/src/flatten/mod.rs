@@ -28,6 +28,15 @@ pub struct Site<'a> {
     pub context: u64,
     /// What [`Stmt::Execute`] runs: the instruction's body, and the word that is its input.
     pub instruction: Option<(&'a Body, u64)>,
+    pub probing: Option<&'a dyn Probing>,
+}
+
+/// Keeps each tick, as an [`Op::Edge`] at which a unit's flip-flops can be seen.
+pub trait Probing: Send + Sync {
+    /// The values that flip-flops take at this tick, each with the number of its first limb's.
+    fn held(&self, tick: &Stmt) -> &[(Value, u32)];
+    /// If not, `random` gives zeros.
+    fn has_randomness(&self) -> bool;
 }
 
 /// Specialises `body`. The inputs after those in `known` are supplied at run time.
@@ -163,7 +172,10 @@ impl Flattener<'_> {
                 let yields = self.block(frame, body);
                 frame.bind(results, yields);
             }
-            Stmt::Tick => self.tick(),
+            Stmt::Tick => {
+                self.edge(frame, stmt);
+                self.tick();
+            }
             Stmt::Detach => self.detach(),
             Stmt::Staging => self.staging(),
             Stmt::Stall(cycles) => self.hold(Hold::Latency, frame.get(*cycles).wide.low()),
@@ -248,6 +260,9 @@ impl Flattener<'_> {
             Expr::Lookup { table, index } => self.lookup(table, get(index), width),
             Expr::Read { state, index } => return self.read(*state, frame.get(*index)),
             Expr::Load { space, address } => return self.load(*space, frame.get(*address), width),
+            Expr::Random if self.site.probing.is_some_and(|it| !it.has_randomness()) => {
+                Wide::zero(width)
+            }
             Expr::Random => self.random(width),
             &Expr::Counter(counter) => narrow(build.define(|to| Op::Counter { to, counter })),
             &Expr::Host(kind) => narrow(build.define(|to| Op::Host { to, guard, kind })),

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::{Flattener, Frame, Traced, Wide};
 use crate::BinaryOp::{Add, AtLeast, Less, Sub};
-use crate::{Block, Body, Counter, Hold, Layout, MOST_TICKS, Op, Operand, Slot, Value};
+use crate::{Block, Body, Counter, Hold, Layout, MOST_TICKS, Op, Operand, Slot, Stmt, Value};
 
 /// The ticks of the current operation.
 #[derive(Clone, Copy)]
@@ -75,6 +75,16 @@ impl Flattener<'_> {
 
     pub(super) fn staging(&mut self) {
         self.clock.is_staging = self.build.or(self.clock.is_staging, self.guard);
+    }
+
+    pub(super) fn edge(&mut self, frame: &Frame, tick: &Stmt) {
+        if let Some(probing) = self.site.probing {
+            let limbs = |&(value, first): &(Value, u32)| {
+                (first..).zip(frame.get(value).wide.limbs.iter().copied())
+            };
+            let held = probing.held(tick).iter().flat_map(limbs).collect();
+            self.build.ops.push(Op::Edge { guard: self.guard, held });
+        }
     }
 
     pub(super) fn detach(&mut self) {

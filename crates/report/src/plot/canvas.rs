@@ -1,5 +1,6 @@
 //! Text, lines and markers at pixel positions, on either of plotters' back ends.
 
+use plotters::chart::MeshStyle;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -34,6 +35,19 @@ const SHAPES: [&[Pixel]; 6] = [
     &[(0, 12), (11, -8), (-11, -8)],
     &[(0, -11), (11, -3), (7, 10), (-7, 10), (-11, -3)],
 ];
+
+/// The grid, axes and lettering of every chart.
+pub fn styled<'m, 'a, 'b, X: Ranged, Y: Ranged, B: DrawingBackend>(
+    mesh: &'m mut MeshStyle<'a, 'b, X, Y, B>,
+) -> &'m mut MeshStyle<'a, 'b, X, Y, B> {
+    mesh.max_light_lines(0)
+        .light_line_style(TRANSPARENT)
+        .bold_line_style(RGBColor(234, 234, 234).stroke_width(2))
+        .axis_style(GREY.stroke_width(2))
+        .set_all_tick_mark_size(10)
+        .label_style((FONT, 29).into_font().color(&GREY))
+        .axis_desc_style((FONT, 33).into_font().color(&INK))
+}
 
 pub struct Canvas<B: DrawingBackend>(pub DrawingArea<B, Shift>);
 

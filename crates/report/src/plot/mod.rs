@@ -1,9 +1,9 @@
 //! The Pareto plot: for each front, the first objective against each of the next two.
-//!
-//! It is laid out once, in the pixels of the PNG; the SVG is the same drawing, shown smaller.
 
 mod canvas;
+mod figure;
 mod labels;
+mod leakage;
 mod naming;
 mod panel;
 mod scale;
@@ -15,40 +15,40 @@ use plotters::prelude::*;
 
 use crate::summary::{limits_sentence, trust_sentence};
 use crate::view::Focus;
-use canvas::{Canvas, Drawn, FONT, GREY, INK};
+use canvas::{Canvas, Drawn, GREY, INK};
 use naming::Naming;
 use panel::Panel;
 
 pub use canvas::COLOURS;
+pub use figure::Figure;
+pub use leakage::LeakagePlot;
 
 /// Two columns of a paper, at over 300 dots an inch.
 const WIDTH: u32 = 2400;
-const SVG_SHRINK: f64 = 2.4;
 const MARGIN: i32 = 40;
 const LEGEND_HEIGHT: u32 = 80;
 const FRONT_HEIGHT: u32 = 1000;
 const TITLE_HEIGHT: u32 = 70;
 const CAPTION_LINE: u32 = 40;
 
+struct Pareto<'a>(&'a Results, &'a Focus<'a>);
+
+impl Figure for Pareto<'_> {
+    fn size(&self) -> (u32, u32) {
+        size(self.0, self.1)
+    }
+
+    fn draw<B: DrawingBackend>(&self, canvas: &Canvas<B>) -> Drawn<B> {
+        figure(canvas, self.0, self.1)
+    }
+}
+
 pub fn write_svg(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    let (width, height) = size(results, focus);
-    let mut svg = String::new();
-    draw(SVGBackend::with_string(&mut svg, (width, height)), results, focus)?;
-    let shrunk = |pixels: u32| (f64::from(pixels) / SVG_SHRINK).round();
-    let drawn = format!(r#"width="{width}" height="{height}""#);
-    let shown = format!(r#"width="{}" height="{}""#, shrunk(width), shrunk(height));
-    out.write_all(svg.replacen(&drawn, &shown, 1).as_bytes())
+    Pareto(results, focus).write_svg(out)
 }
 
 pub fn write_png(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    let (width, height) = size(results, focus);
-    let mut pixels = vec![0; (width * height * 3) as usize];
-    draw(BitMapBackend::with_buffer(&mut pixels, (width, height)), results, focus)?;
-    let mut encoder = png::Encoder::new(out, width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    Ok(writer.finish()?)
+    Pareto(results, focus).write_png(out)
 }
 
 fn size(results: &Results, focus: &Focus) -> (u32, u32) {
@@ -56,15 +56,7 @@ fn size(results: &Results, focus: &Focus) -> (u32, u32) {
     (WIDTH, LEGEND_HEIGHT + FRONT_HEIGHT * focus.plotted().len() as u32 + caption)
 }
 
-fn draw<B: DrawingBackend>(backend: B, results: &Results, focus: &Focus) -> io::Result<()> {
-    plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
-        .map_err(|_| io::Error::other("the built-in font is damaged"))?;
-    let canvas = Canvas(backend.into_drawing_area());
-    figure(&canvas, results, focus).map_err(|error| io::Error::other(error.to_string()))
-}
-
 fn figure<B: DrawingBackend>(canvas: &Canvas<B>, results: &Results, focus: &Focus) -> Drawn<B> {
-    canvas.0.fill(&WHITE)?;
     let (y, across) = axes(&results.study.objectives);
     let mut naming = Naming::new(results);
     let mut all_labelled = true;
@@ -91,7 +83,7 @@ fn figure<B: DrawingBackend>(canvas: &Canvas<B>, results: &Results, focus: &Focu
     for (text, number) in caption.zip(0..) {
         line(canvas, &text, (top + LEGEND_HEIGHT + 28 + number * CAPTION_LINE) as i32, 27, GREY)?;
     }
-    canvas.0.present()
+    Ok(())
 }
 
 /// The vertical axis and the horizontal ones. Area comes first, since it is what a front costs.

@@ -6,7 +6,7 @@ use coresweep_explore::Metric;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::canvas::{Canvas, Drawn, FONT, GREY, INK};
+use super::canvas::{Canvas, Drawn, GREY, INK, styled};
 use super::labels::{Area, Pixel, Placer};
 use super::naming::Naming;
 use super::scale::Scale;
@@ -38,17 +38,9 @@ impl<B: DrawingBackend> Panel<'_, B> {
             .x_label_area_size(105)
             .y_label_area_size(190)
             .build_cartesian_2d(x_scale.clone(), y_scale.clone())?;
-        chart
-            .configure_mesh()
-            .max_light_lines(0)
-            .light_line_style(TRANSPARENT)
-            .bold_line_style(RGBColor(234, 234, 234).stroke_width(2))
-            .axis_style(GREY.stroke_width(2))
-            .set_all_tick_mark_size(10)
+        styled(&mut chart.configure_mesh())
             .x_labels(7)
             .y_labels(9)
-            .label_style((FONT, 29).into_font().color(&GREY))
-            .axis_desc_style((FONT, 33).into_font().color(&INK))
             .x_desc(title(self.x, &x_scale))
             .y_desc(title(self.y, &y_scale))
             .draw()?;

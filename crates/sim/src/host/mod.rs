@@ -114,6 +114,10 @@ impl Host {
         Ok(())
     }
 
+    pub fn reseed(&mut self, seed: u64) {
+        self.process.random_state = seed;
+    }
+
     pub fn stack_pointer(&self) -> Option<StackPointer> {
         let of_linux = self.linux.map(|linux| StackPointer {
             file: linux.file,

@@ -35,7 +35,7 @@ pub struct Process {
     /// Anonymous mappings grow down from the bottom of the stack to here.
     lowest_mapping: u32,
     stack_top: u32,
-    random_state: u64,
+    pub random_state: u64,
 }
 
 impl Process {

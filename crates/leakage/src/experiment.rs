@@ -1,0 +1,96 @@
+//! One test of one workload on one machine, from its checks to its assessment.
+
+use std::sync::Arc;
+
+use coresweep_hw::Latches;
+use coresweep_machine::Machine;
+use coresweep_source::{Error, Result};
+use coresweep_workload::{RunOptions, Workload};
+
+use crate::assessment::Evidence;
+use crate::flip_flops::Netlist;
+use crate::trace::Trace;
+use crate::tracer::Tracer;
+use crate::witnesses::{Owners, Symptoms};
+use crate::{Assessment, Settings};
+
+/// Without a limit of the user's, a trace may take this much longer than the checked run.
+const SPARE_CYCLES: u64 = 1 << 26;
+const RANDOM_WITNESSES: usize = 8;
+
+pub struct Experiment<'a> {
+    workload: &'a Workload,
+    machine: Machine,
+    pub(crate) options: &'a RunOptions,
+    pub(crate) settings: Settings,
+    netlist: Arc<Netlist>,
+    /// The values of all the secrets, one after another.
+    pub(crate) fixed_secret: Vec<u8>,
+    max_cycles: u64,
+}
+
+impl<'a> Experiment<'a> {
+    /// For the workload's default variant, which first has to give the right answer.
+    pub fn new(
+        workload: &'a Workload,
+        machine: &Machine,
+        options: &'a RunOptions,
+        settings: Settings,
+    ) -> Result<Experiment<'a>> {
+        settings.check()?;
+        let variant = workload.default_variant();
+        let specimen = workload.specimen(variant, machine, options)?;
+        let measured = workload.run(variant, machine, options)?;
+        measured.status.error().map_or(Ok(()), Err)?;
+        // In the program's byte order it may be another, and latches belong to one alone.
+        let mut machine = machine.clone();
+        machine.isa = specimen.sim.hart.isa.clone();
+        let latches = Latches::of(&machine.isa)?;
+        Ok(Experiment {
+            workload,
+            machine,
+            options,
+            settings,
+            netlist: Arc::new(Netlist { latches, has_randomness: !settings.zero_masks }),
+            fixed_secret: specimen.secrets.into_iter().flat_map(|input| input.value).collect(),
+            max_cycles: options.max_cycles.unwrap_or(measured.whole.cycles + SPARE_CYCLES),
+        })
+    }
+
+    pub(crate) fn tracer(&self) -> Result<Tracer> {
+        let variant = self.workload.default_variant();
+        let specimen = self.workload.specimen(variant, &self.machine, self.options)?;
+        Tracer::new(specimen, self.netlist.clone(), self.settings, self.max_cycles)
+    }
+
+    /// `progress` is told now and then how many traces are done.
+    pub fn assess(&self, progress: &(dyn Fn(usize) + Sync)) -> Result<Assessment> {
+        let (mut tracer, mask_seed) = (self.tracer()?, self.options.host.seed);
+        let [mut usual, mut fixed, mut other] = std::array::from_fn(|_| Trace::detailed());
+        tracer.run(&self.fixed_secret, mask_seed, &mut usual)?;
+        if usual.samples.is_empty() || usual.has_exited && tracer.rig.has_marks() {
+            return Err(tracer.rig.missed("end"));
+        }
+        let totals = self.campaign(&usual, progress)?;
+        if totals.fixed.count.min(totals.random.count) < 2 {
+            return Err(Error::new("one class drew too few traces", "take more with `--traces`"));
+        }
+
+        let (mut symptoms, mut owners) = (Symptoms::default(), Owners::new(&usual));
+        let random = (0..RANDOM_WITNESSES).map(|number| self.draw(number).secret);
+        // Chance would hardly ever find a short cut for small or for large operands.
+        let extremes = [0, u8::MAX].map(|byte| vec![byte; self.fixed_secret.len()]);
+        for secret in random.chain(extremes) {
+            tracer.run(&secret, mask_seed, &mut other)?;
+            symptoms.compare(&usual, &other, &secret);
+            owners.compare(&other);
+        }
+        for draw in totals.suspects.iter().map(|&(_, number)| self.draw(number)) {
+            tracer.run(&self.fixed_secret, draw.mask_seed, &mut fixed)?;
+            tracer.run(&draw.secret, draw.mask_seed, &mut other)?;
+            symptoms.compare(&fixed, &other, &draw.secret);
+        }
+        let evidence = Evidence { totals, owners: owners.finish(self.settings.model), symptoms };
+        Ok(evidence.assess(&tracer.rig, self.settings, self.options.host.seed))
+    }
+}

@@ -1,0 +1,130 @@
+//! A leakage test as text, as a table of samples and as a plot.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use coresweep_leakage::{Assessment, Dependence, Instruction, Leak, Order, Sample, Settings};
+
+use crate::plot::{Figure, LeakagePlot};
+use crate::text::{count, number, paragraph, printable};
+
+/// A smaller chance of a false alarm is not worth a warning.
+const NOTABLE_CHANCE: f64 = 0.01;
+/// Further than this above the threshold, chance explains nothing.
+const MARGINAL_T: f64 = 1.5;
+
+/// `subject` names the program and the machine. Each table has at most `top` rows.
+pub fn summary(subject: &str, assessment: &Assessment, top: usize) -> String {
+    let heading = paragraph("", subject) + &paragraph("", &set_up(assessment));
+    let limits = paragraph("", assessment.blind_spots);
+    [heading, power(assessment, top), timing(assessment, top), limits].join("\n")
+}
+
+pub fn write_svg(subject: &str, assessment: &Assessment, out: &mut dyn Write) -> io::Result<()> {
+    LeakagePlot { subject, assessment }.write_svg(out)
+}
+
+pub fn write_png(subject: &str, assessment: &Assessment, out: &mut dyn Write) -> io::Result<()> {
+    LeakagePlot { subject, assessment }.write_png(out)
+}
+
+pub fn write_csv(assessment: &Assessment, out: &mut dyn Write) -> io::Result<()> {
+    let Assessment { addresses, means: [fixed, random], t: [first, second], .. } = assessment;
+    writeln!(out, "cycle,address,fixed_mean,random_mean,t1,t2")?;
+    addresses.iter().enumerate().try_for_each(|(cycle, address)| {
+        let [fixed, random, first, second] = [fixed, random, first, second].map(|it| it[cycle]);
+        writeln!(out, "{cycle},{address:#010x},{fixed:.4},{random:.4},{first:.4},{second:.4}")
+    })
+}
+
+pub(crate) fn set_up(assessment: &Assessment) -> String {
+    let Settings { traces, model, noise, zero_masks, .. } = assessment.settings;
+    format!(
+        "{} of {}, fixed against random `{}`; {}, noise {noise}, seed {}{}.",
+        count(traces, "trace"),
+        count(assessment.samples, "cycle"),
+        assessment.secrets.join("`, `"),
+        model.name(),
+        assessment.seed,
+        if zero_masks { ", all masks zero" } else { "" },
+    )
+}
+
+pub(crate) fn verdict(assessment: &Assessment, order: Order) -> String {
+    let (t, threshold) = (assessment.max_t_by_order[order.index()], assessment.settings.threshold);
+    let (verdict, side) =
+        if t > threshold { ("Leaks", "above") } else { ("No leak seen", "within") };
+    format!("{verdict} at {}: |t| reaches {}, {side} {threshold}.", order.name(), number(t, 1))
+}
+
+pub(crate) fn place(Sample { cycle, tick, instruction, .. }: &Sample) -> String {
+    let Instruction { address, function, text, .. } = instruction;
+    let tick = tick.map_or(String::new(), |tick| format!(", tick {tick}"));
+    format!("cycle {cycle}, `{text}` at {address:08x} in `{function}`{tick}")
+}
+
+fn power(assessment: &Assessment, top: usize) -> String {
+    let Assessment { settings, max_t, false_alarm_chance, .. } = assessment;
+    let verdict = verdict(assessment, settings.order);
+    let Some(first) = &assessment.first_leak else { return paragraph("", &verdict) };
+    let extent = count(assessment.leaking_samples, "cycle");
+    let mut text = format!("{verdict} It does so in {extent}, first in {}.", place(first));
+    if *false_alarm_chance >= NOTABLE_CHANCE && *max_t < settings.threshold + MARGINAL_T {
+        text += &format!(
+            " With so many samples, chance alone crosses it in {:.0}% of tests: try another `--seed`.",
+            100.0 * false_alarm_chance
+        );
+    }
+    let rows = assessment.leaking_instructions.iter().map(|Leak { worst, leaking_samples }| {
+        let tick = worst.tick.map_or(String::new(), |tick| tick.to_string());
+        let figures =
+            [number(worst.t, 1), worst.cycle.to_string(), tick, leaking_samples.to_string()];
+        (figures, &worst.instruction)
+    });
+    paragraph("", &text) + &table(["t", "cycle", "tick", "leaking cycles"], rows, top)
+}
+
+fn timing(assessment: &Assessment, top: usize) -> String {
+    let Assessment { dependences, window_cycles: [fewest, most], .. } = assessment;
+    let mut text = match dependences.first() {
+        None => "Constant time: no secret that was tried changed a branch, an address or a cycle \
+                 count."
+            .to_owned(),
+        Some(Dependence { witness, .. }) => format!(
+            "Not constant-time: the secret decides what is listed here. The first shows with \
+             the secret {witness}."
+        ),
+    };
+    if fewest < most {
+        let cause = if dependences.is_empty() { ", depending on the masks" } else { "" };
+        text += &format!(" The window takes from {fewest} to {most} cycles{cause}.");
+    }
+    let rows = dependences.iter().map(|it| ([it.kind.name().to_owned()], &it.instruction));
+    paragraph("", &text) + &table(["what"], rows, top)
+}
+
+/// Some columns, aligned to the right, and after them an instruction.
+fn table<'a, const N: usize>(
+    headings: [&str; N],
+    rows: impl ExactSizeIterator<Item = ([String; N], &'a Instruction)>,
+    top: usize,
+) -> String {
+    let left_out = rows.len().saturating_sub(top);
+    if rows.len() == left_out {
+        return String::new();
+    }
+    let mut table = Table::new();
+    let headings = headings.into_iter().chain(["address", "instruction", "function"]);
+    table.load_style(presets::NOTHING).add_row(headings.collect::<Vec<_>>());
+    for (cells, Instruction { address, function, text, line }) in rows.take(top) {
+        let line = line.as_ref().map_or(String::new(), |line| format!(" ({line})"));
+        let place =
+            [format!("{address:08x}"), printable(text), printable(&format!("{function}{line}"))];
+        table.add_row([&cells[..], &place].concat());
+    }
+    for column in table.column_iter_mut().take(N) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    let rest = if left_out > 0 { format!(" ({left_out} more)\n") } else { String::new() };
+    format!("\n{}\n{rest}", table.trim_fmt())
+}
