@@ -129,7 +129,10 @@ fn three_shares_are_clean_at_both_orders() {
 #[test]
 fn tables_and_early_exits_are_not_constant_time_and_ascon_is() {
     let found = |name: &str| dependences(&shipped(&format!("{name} --traces 100")));
-    assert_eq!(found("aes-128-encrypt:table --length message=16"), ["address c.lw", "address lbu", "address lw"]);
+    assert_eq!(
+        found("aes-128-encrypt:table --length message=16"),
+        ["address c.lw", "address lbu", "address lw"]
+    );
     assert_eq!(found("compare:early-exit"), ["branch beq"]);
     assert_eq!(found("compare:early-exit-mips"), ["branch beq"]);
     for name in [
