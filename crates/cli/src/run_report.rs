@@ -37,6 +37,8 @@ pub struct Report {
     /// The cycles of the extensions' own operations in the region: those after `detach` count,
     /// and staging does not.
     pub unit_cycles: u64,
+    /// The fresh bits that descriptions drew with `random` in the region.
+    pub random_bits: u64,
     /// How far the cycle counts can be trusted.
     pub cycles_trust: String,
     /// In the whole run.
@@ -77,6 +79,7 @@ impl Report {
             instructions: measured.region.instructions,
             stalls: stalls(&measured.region),
             unit_cycles: measured.unit_cycles,
+            random_bits: measured.random_bits,
             cycles_trust: job.machine.cycles_trust(),
             total_cycles: measured.whole.cycles,
             total_instructions: measured.whole.instructions,
@@ -151,6 +154,9 @@ pub fn summary(job: &Job, measured: &Measurement) -> String {
     if measured.unit_cycles > 0 {
         let remark = "the extensions' own work, without staging".into();
         rows.push(row("unit cycles", measured.unit_cycles, remark));
+    }
+    if measured.random_bits > 0 {
+        rows.push(row("random bits", measured.random_bits, String::new()));
     }
     let reached = format!("{} in the functions that ran", measured.region_code_bytes);
     rows.extend([

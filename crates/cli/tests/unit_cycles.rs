@@ -58,6 +58,17 @@ fn both_engines_count_detached_ticks_and_leave_out_staging() {
 }
 
 #[test]
+fn both_engines_count_the_random_bits_that_are_drawn() {
+    let folder = folder(PROGRAM);
+    let masked = "total += beat[i]; if i != 2 { total ^= random(70)[69:38]; }";
+    folder.write("sum.isa", UNIT.replace("total += beat[i];", masked));
+    for engine in ["reference", "native"] {
+        let command = format!("run app.elf --core ibex --ext sum.isa --engine {engine} --json");
+        assert_eq!(folder.coresweep(&command).json()["random_bits"], 20_000 * 3 * 70);
+    }
+}
+
+#[test]
 fn an_extension_of_the_core_itself_is_no_unit() {
     let report = crate::support::coresweep(&["run", "ascon-hash", "--core", "rv32", "--json"]);
     assert_eq!(report.json()["unit_cycles"], 0);

@@ -74,6 +74,7 @@ pub fn figures(measured: &Measurement) -> Figures {
         checked: measured.checked,
         cycles: measured.region.cycles,
         unit_cycles: measured.unit_cycles,
+        random_bits: measured.random_bits,
         instructions: measured.region.instructions,
         code_bytes: measured.code_bytes,
         region_code_bytes: measured.region_code_bytes,

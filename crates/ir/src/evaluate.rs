@@ -176,6 +176,8 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Load { space, address } => self.load(*space, get(address), width)?,
             Expr::Random => {
+                let drawn = &mut self.slots[Layout::RANDOM_BITS.index()];
+                *drawn = drawn.wrapping_add(width.into());
                 let limbs: Vec<u64> = (0..width.div_ceil(64)).map(|_| self.random()).collect();
                 Bits::from_limbs(width, limbs.into_iter())
             }

@@ -70,7 +70,9 @@ impl Layout {
     pub const STACK_PEAK: Slot = Slot(1);
     /// The cycles so far of the operations that are counted, detached ones included.
     pub const UNIT_CYCLES: Slot = Slot(2);
-    const RESERVED_SLOTS: u32 = 3;
+    /// The bits that `random` has given so far.
+    pub const RANDOM_BITS: Slot = Slot(3);
+    const RESERVED_SLOTS: u32 = 4;
 
     pub fn add_state(
         &mut self,

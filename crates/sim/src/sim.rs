@@ -150,6 +150,11 @@ impl Sim {
         self.hart.slots[Layout::UNIT_CYCLES.index()]
     }
 
+    /// The bits that descriptions have drawn with `random`.
+    pub fn random_bits(&self) -> u64 {
+        self.hart.slots[Layout::RANDOM_BITS.index()]
+    }
+
     pub fn profile(&self) -> Vec<ProfileRow> {
         self.ledger.profile()
     }

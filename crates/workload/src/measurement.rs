@@ -22,6 +22,8 @@ pub struct Measurement {
     pub whole: Tally,
     /// The cycles of the added extensions' operations that began in the region, without staging.
     pub unit_cycles: u64,
+    /// The bits that operations which began in the region drew with `random`.
+    pub random_bits: u64,
     /// The region, instruction by instruction, in order of address.
     pub profile: Vec<ProfileRow>,
     /// The program's executable sections.

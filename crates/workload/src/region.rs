@@ -22,6 +22,7 @@ pub struct Meter {
     visits: u64,
     pub tally: Tally,
     pub unit_cycles: u64,
+    pub random_bits: u64,
     pub stack_bytes: u64,
     /// Each instruction that has taken time in the region, by its address.
     pub profile: BTreeMap<u32, ProfileRow>,
@@ -31,6 +32,7 @@ pub struct Meter {
 struct Visit {
     tally: Tally,
     unit_cycles: u64,
+    random_bits: u64,
     profile: HashMap<u32, Tally>,
 }
 
@@ -75,7 +77,8 @@ impl Meter {
         sim.reset_stack_peak();
         self.visits += 1;
         let profile = sim.profile().into_iter().map(|row| (row.address, row.tally())).collect();
-        self.open = Some(Visit { tally: sim.tally(), unit_cycles: sim.unit_cycles(), profile });
+        let (unit_cycles, random_bits) = (sim.unit_cycles(), sim.random_bits());
+        self.open = Some(Visit { tally: sim.tally(), unit_cycles, random_bits, profile });
     }
 
     /// Ends a visit, if one is open.
@@ -83,6 +86,7 @@ impl Meter {
         let Some(visit) = self.open.take() else { return };
         self.tally = self.tally + (sim.tally() - visit.tally);
         self.unit_cycles += sim.unit_cycles() - visit.unit_cycles;
+        self.random_bits += sim.random_bits() - visit.random_bits;
         if sim.stack_peak() <= MOST_STACK_BYTES {
             self.stack_bytes = self.stack_bytes.max(sim.stack_peak().into());
         }

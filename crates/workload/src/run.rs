@@ -200,6 +200,7 @@ impl Run<'_> {
             region: self.meter.tally,
             whole: sim.tally(),
             unit_cycles: self.meter.unit_cycles,
+            random_bits: self.meter.random_bits,
             profile: self.meter.profile.values().copied().collect(),
             code_bytes: program.code_bytes,
             table_bytes: program.table_bytes,

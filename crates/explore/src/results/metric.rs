@@ -15,10 +15,11 @@ pub enum Metric {
     TableBytes,
     StackBytes,
     UnitCycles,
+    RandomBits,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 8] = [
+    pub const ALL: [Metric; 9] = [
         Metric::Cycles,
         Metric::CodeBytes,
         Metric::AreaKge,
@@ -27,6 +28,7 @@ impl Metric {
         Metric::TableBytes,
         Metric::StackBytes,
         Metric::UnitCycles,
+        Metric::RandomBits,
     ];
 
     /// Its name in files.
@@ -49,6 +51,7 @@ impl Metric {
             Metric::TableBytes => ("table_bytes", "Tables (bytes)"),
             Metric::StackBytes => ("stack_bytes", "Stack (bytes)"),
             Metric::UnitCycles => ("unit_cycles", "Unit's own cycles"),
+            Metric::RandomBits => ("random_bits", "Random bits"),
         }
     }
 
@@ -69,6 +72,7 @@ impl Metric {
             Metric::TableBytes => figures?.table_bytes,
             Metric::StackBytes => figures?.stack_bytes,
             Metric::UnitCycles => figures?.unit_cycles,
+            Metric::RandomBits => figures?.random_bits,
         };
         Some(count as f64)
     }

@@ -158,6 +158,8 @@ pub struct Figures {
     /// Those of the extensions' own operations, without staging.
     #[serde(default)]
     pub unit_cycles: u64,
+    #[serde(default)]
+    pub random_bits: u64,
     pub instructions: u64,
     pub code_bytes: u64,
     pub region_code_bytes: u64,

@@ -117,6 +117,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
             checked: all().all(|figures| figures.checked),
             cycles: mean(|figures| figures.cycles),
             unit_cycles: mean(|figures| figures.unit_cycles),
+            random_bits: mean(|figures| figures.random_bits),
             instructions: mean(|figures| figures.instructions),
             code_bytes: mean(|figures| figures.code_bytes),
             region_code_bytes: mean(|figures| figures.region_code_bytes),

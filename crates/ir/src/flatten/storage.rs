@@ -149,6 +149,9 @@ impl Flattener<'_> {
     }
 
     pub(super) fn random(&mut self, width: u32) -> Wide {
+        let drawn = self.snapshot(Layout::RANDOM_BITS, 64);
+        let drawn = self.build.binary(BinaryOp::Add, 64, drawn, Operand::Const(width.into()));
+        self.build.assign(self.guard, Layout::RANDOM_BITS, 64, drawn);
         Wide::build(width, |_, width| {
             let counter = self.snapshot(Layout::RANDOM, 64);
             let mut z = self.build.binary(BinaryOp::Add, 64, counter, Operand::Const(RANDOM_STEP));
