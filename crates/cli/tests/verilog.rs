@@ -9,7 +9,11 @@ use coresweep_source::Kind;
 use crate::support::{coresweep, project};
 
 /// Values besides the defaults and the extremes of each parameter by itself.
-const MORE: [&str; 2] = ["chimera-cr:rounds_per_cycle=5", "example-mac:bits=32,stages=2"];
+const MORE: [&str; 3] = [
+    "masked-ascon:order=2,parallel=15,recombine=true",
+    "chimera-cr:rounds_per_cycle=5",
+    "example-mac:bits=32,stages=2",
+];
 
 /// Their operations take hundreds of cycles, so their parameters go to the extremes together.
 const SLOW: [&str; 2] = ["pi16-function", "pi16-processor"];

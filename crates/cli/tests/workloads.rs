@@ -46,7 +46,11 @@ fn every_variant_of_every_shipped_workload_gives_its_given_output() {
     let names = listed.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
     let finished = coresweep(&["check"].into_iter().chain(names).collect::<Vec<_>>());
     assert_eq!(finished.status, 0, "{finished:?}");
-    assert!(finished.stdout.lines().all(|line| line.ends_with("output checked")), "{finished:?}");
+    // A name may be an extension's or a study's too. Only a variant is called NAME:VARIANT.
+    let is_variant = |line: &&str| line.split_once(": ").is_some_and(|it| it.0.contains(':'));
+    let variants: Vec<&str> = finished.stdout.lines().filter(is_variant).collect();
+    assert!(variants.len() >= listed.as_array().unwrap().len(), "{finished:?}");
+    assert!(variants.iter().all(|line| line.ends_with("output checked")), "{finished:?}");
 }
 
 #[test]

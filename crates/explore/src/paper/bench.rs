@@ -13,6 +13,8 @@ use crate::{Design, Metric, Settings, Value, measure};
 
 /// How a paper's tables mark a figure that depends on no workload.
 const NO_WORKLOAD: &str = "-";
+/// In the name of a design, this stands for the figure's own.
+const OWN_DESIGN: &str = "*";
 
 type Numbers = IndexMap<String, f64>;
 
@@ -48,7 +50,7 @@ impl<'a> Bench<'a> {
             let title = format!("`{name}` has too many arguments");
             return Err(Error::new(title, "name at most a design and a workload"));
         }
-        let design = place.first().copied().unwrap_or(cell.design);
+        let design = &place.first().unwrap_or(&OWN_DESIGN).replace(OWN_DESIGN, cell.design);
         let workload = place.get(1).copied().unwrap_or(cell.workload);
         if let Some(metric) = metric {
             return self.published(metric, design, workload);
