@@ -215,6 +215,9 @@ fn only_the_secret_makes_a_program_not_constant_time() {
     }
     assert_eq!(dependences(&assess(&own("nop", "divu t0, s0, a0"), "")), ["cycles divu"]);
     assert_eq!(dependences(&assess(&own("nop", "dawdle a0"), "")), ["cycles dawdle"]);
+    let guessed = own("lw t1, 8(s0)", "bne a0, t1, 1f; nop; 1: nop");
+    guessed.write("workload.toml", WORKLOAD.replace("random = true", ""));
+    assert_eq!(dependences(&assess(&guessed, "--input mask=12345678")), ["branch bne"]);
     let rare = own("li t1, 77", "andi t0, a0, 255; bne t0, t1, 1f; nop; 1: nop");
     let report = rare.coresweep("leakage . --json --traces 4000").json();
     assert_eq!(dependences(&report), ["branch bne"]);

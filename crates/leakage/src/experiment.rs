@@ -26,6 +26,7 @@ pub struct Experiment<'a> {
     netlist: Arc<Netlist>,
     /// The values of all the secrets, one after another.
     pub(crate) fixed_secret: Vec<u8>,
+    public: Vec<Vec<u8>>,
     max_cycles: u64,
 }
 
@@ -53,6 +54,7 @@ impl<'a> Experiment<'a> {
             settings,
             netlist: Arc::new(Netlist { latches, has_randomness: !settings.zero_masks }),
             fixed_secret: specimen.secrets.into_iter().flat_map(|input| input.value).collect(),
+            public: specimen.public,
             max_cycles: options.max_cycles.unwrap_or(measured.whole.cycles + SPARE_CYCLES),
         })
     }
@@ -61,6 +63,16 @@ impl<'a> Experiment<'a> {
         let variant = self.workload.default_variant();
         let specimen = self.workload.specimen(variant, &self.machine, self.options)?;
         Tracer::new(specimen, self.netlist.clone(), self.settings, self.max_cycles)
+    }
+
+    /// Some random secrets, and those that chance would hardly ever find: the extremes, for which
+    /// arithmetic takes short cuts, and the other inputs, with which a secret may be compared.
+    fn witnesses(&self) -> impl Iterator<Item = Vec<u8>> {
+        let public = self.public.iter().map(Vec::as_slice).filter(|value| !value.is_empty());
+        let patterns = [&[0][..], &[u8::MAX]].into_iter().chain(public);
+        let repeated =
+            |it: &[u8]| it.iter().copied().cycle().take(self.fixed_secret.len()).collect();
+        (0..RANDOM_WITNESSES).map(|number| self.draw(number).secret).chain(patterns.map(repeated))
     }
 
     /// `progress` is told now and then how many traces are done.
@@ -77,10 +89,7 @@ impl<'a> Experiment<'a> {
         }
 
         let (mut symptoms, mut owners) = (Symptoms::default(), Owners::new(&usual));
-        let random = (0..RANDOM_WITNESSES).map(|number| self.draw(number).secret);
-        // Chance would hardly ever find a short cut for small or for large operands.
-        let extremes = [0, u8::MAX].map(|byte| vec![byte; self.fixed_secret.len()]);
-        for secret in random.chain(extremes) {
+        for secret in self.witnesses() {
             tracer.run(&secret, mask_seed, &mut other)?;
             symptoms.compare(&usual, &other, &secret);
             owners.compare(&other);

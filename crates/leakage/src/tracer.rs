@@ -56,7 +56,7 @@ impl Tracer {
         settings: Settings,
         max_cycles: u64,
     ) -> Result<Tracer> {
-        let Specimen { mut sim, window, secrets, masks } = specimen;
+        let Specimen { mut sim, window, secrets, masks, .. } = specimen;
         let (flip_flops, overhang) = (FlipFlops::new(settings.model, &sim, &netlist), Vec::new());
         sim.hart.probing = Some(netlist);
         let rig = Rig { sim, flip_flops, overhang, window, secrets, masks, settings, max_cycles };

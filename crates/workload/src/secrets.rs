@@ -16,6 +16,8 @@ pub struct Specimen {
     pub secrets: Vec<VariedInput>,
     /// The inputs that are drawn afresh for each trace.
     pub masks: Vec<VariedInput>,
+    /// The values of the inputs that stay as they are.
+    pub public: Vec<Vec<u8>>,
 }
 
 /// An input that changes from trace to trace.
@@ -89,7 +91,9 @@ impl Workload {
             None => None,
         };
         let (_, sim) = self.boot(variant, machine, options, &values)?;
-        Ok(Specimen { sim, window, secrets, masks })
+        let public = self.inputs.iter().filter(|(_, input)| !input.secret && !input.random);
+        let public = public.map(|(name, _)| values[name].clone()).collect();
+        Ok(Specimen { sim, window, secrets, masks, public })
     }
 
     fn lacks_secret(&self, empty: Option<&VariedInput>) -> Error {

@@ -11,7 +11,7 @@ use super::{CAPTION_LINE, Figure, MARGIN, TITLE_HEIGHT, WIDTH, line};
 use crate::leakage::{place, set_up, verdict};
 use crate::text::number;
 
-const HEADING_HEIGHT: u32 = 60;
+const HEADING_HEIGHT: u32 = 70;
 const MEAN_HEIGHT: u32 = 440;
 const TEST_HEIGHT: u32 = 600;
 /// A longer curve is drawn by the extremes in this many slices, so that no peak is lost.
@@ -59,11 +59,12 @@ impl LeakagePlot<'_> {
         let rows = TITLE_HEIGHT..TITLE_HEIGHT + MEAN_HEIGHT;
         let chart = self.chart(canvas, rows, low - room..high + room, unit)?;
         let (mut x, y) = (MARGIN, (TITLE_HEIGHT + HEADING_HEIGHT / 2) as i32);
+        // The first is broader, so that it shows where the two agree.
         let classes =
-            [("Mean with the fixed secret", COLOURS[6]), ("With random ones", COLOURS[0])];
-        for ((name, colour), mean) in classes.into_iter().zip(means) {
-            curve(canvas, &chart, mean, colour)?;
-            canvas.line(vec![(x, y), (x + 50, y)], colour, 5)?;
+            [("Mean with the fixed secret", COLOURS[6], 7), ("With random ones", COLOURS[0], 2)];
+        for ((name, colour, stroke), mean) in classes.into_iter().zip(means) {
+            curve(canvas, &chart, mean, colour, stroke)?;
+            canvas.line(vec![(x, y), (x + 50, y)], colour, stroke)?;
             canvas.text(name, (x + 65, y), 32, INK)?;
             x += canvas.width_of(name, 32)? + 170;
         }
@@ -77,7 +78,7 @@ impl LeakagePlot<'_> {
         let room = (high - low) * 0.08;
         let chart =
             self.chart(canvas, top..top + TEST_HEIGHT, low - room..high + room, "Welch's t")?;
-        curve(canvas, &chart, t, COLOURS[1])?;
+        curve(canvas, &chart, t, COLOURS[1], 3)?;
         for level in [-threshold, threshold] {
             let ends = [0.0, *samples as f64].map(|x| chart.backend_coord(&(x, level)));
             canvas.line(ends.into(), ALARM, 3)?;
@@ -101,10 +102,11 @@ impl LeakagePlot<'_> {
         let room = (WIDTH - 20, rows.end - rows.start - HEADING_HEIGHT);
         let area = canvas.0.clone().shrink((20, rows.start + HEADING_HEIGHT), room);
         let samples = self.assessment.samples;
+        let is_last = rows.end + TEST_HEIGHT > self.size().1;
         let label = |value: &f64| number(*value, usize::from(value.fract().abs() > 1e-6));
         let mut chart = ChartBuilder::on(&area)
             .margin_right(70)
-            .x_label_area_size(105)
+            .x_label_area_size(if is_last { 105 } else { 75 })
             .y_label_area_size(190)
             .build_cartesian_2d(0.0..samples as f64, values)?;
         styled(&mut chart.configure_mesh())
@@ -112,7 +114,7 @@ impl LeakagePlot<'_> {
             .y_labels(7)
             .x_label_formatter(&label)
             .y_label_formatter(&label)
-            .x_desc("Cycle of the window")
+            .x_desc(if is_last { "Cycle of the window" } else { "" })
             .y_desc(title)
             .draw()?;
         Ok(chart)
@@ -128,6 +130,7 @@ fn curve<B: DrawingBackend>(
     chart: &Chart<B>,
     values: &[f64],
     colour: RGBColor,
+    stroke: u32,
 ) -> Drawn<B> {
     let width = values.len().div_ceil(MOST_SLICES);
     let slices = (0..).step_by(width).zip(values.chunks(width));
@@ -136,6 +139,7 @@ fn curve<B: DrawingBackend>(
     });
     let mut corners: Vec<_> = corners.collect();
     corners.dedup();
+    let stroke = if width > 1 { 2 } else { stroke };
     // One path would get a long spike at each sharp corner.
-    corners.windows(2).try_for_each(|ends| canvas.line(ends.into(), colour, 2))
+    corners.windows(2).try_for_each(|ends| canvas.line(ends.into(), colour, stroke))
 }
