@@ -31,34 +31,18 @@ impl Flat {
     }
 }
 
-fn run<E: Effects>(ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
-    for op in ops {
+fn run<E: Effects>(mut ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
+    while let [op, rest @ ..] = compute(ops, machine.slots()) {
+        ops = rest;
         let slots = machine.slots();
-        let read = |operand: &Operand| operand.read(slots);
-        let holds = |guard: &Operand| read(guard) != 0;
         let (to, value) = match op {
-            Op::Copy { to, a, .. } => (to, read(a)),
-            Op::Unary { to, op, width, a } => (to, op.apply(*width, read(a))),
-            Op::Binary { to, op, width, a, b } => (to, op.apply(*width, read(a), read(b))),
-            Op::Extract { to, width, a, low, .. } => (to, read(a) >> low & mask(*width)),
-            Op::SignExtend { to, width, a, from } => {
-                (to, sign_extend(read(a), *from) as u64 & mask(*width))
-            }
-            Op::Select { to, condition, a, b, .. } => {
-                (to, read(if holds(condition) { a } else { b }))
-            }
-            Op::Lookup { to, table, index } => {
-                (to, table.get(read(index) as usize).copied().unwrap_or(0))
-            }
-            Op::ReadIndexed { to, first, length, index } => {
-                let array = &slots[first.index()..][..*length as usize];
-                (to, array.get(read(index) as usize).copied().unwrap_or(0))
-            }
-            Op::Load { to, guard, access, address } if holds(guard) => {
-                let address = read(address) as u32;
+            Op::Load { to, guard, access, address } if guard.read(slots) != 0 => {
+                let address = address.read(slots) as u32;
                 (to, machine.load(*access, address)?.into())
             }
-            Op::Host { to, guard, kind } if holds(guard) => (to, machine.host(*kind)?.into()),
+            Op::Host { to, guard, kind } if guard.read(slots) != 0 => {
+                (to, machine.host(*kind)?.into())
+            }
             Op::Load { to, .. } | Op::Host { to, .. } => (to, 0),
             Op::Counter { to, counter } => (to, machine.counter(*counter)),
             _ => {
@@ -69,6 +53,37 @@ fn run<E: Effects>(ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
         machine.slots()[to.index()] = value;
     }
     Ok(())
+}
+
+/// Runs operations for as long as they only compute, and gives the rest. A unit's time goes here.
+#[inline]
+fn compute<'a>(mut ops: &'a [Op], slots: &mut [u64]) -> &'a [Op] {
+    while let [op, rest @ ..] = ops {
+        let read = |operand: &Operand| operand.read(slots);
+        let (to, value) = match op {
+            Op::Copy { to, a, .. } => (to, read(a)),
+            Op::Unary { to, op, width, a } => (to, op.apply(*width, read(a))),
+            Op::Binary { to, op, width, a, b } => (to, op.apply(*width, read(a), read(b))),
+            Op::Extract { to, width, a, low, .. } => (to, read(a) >> low & mask(*width)),
+            Op::SignExtend { to, width, a, from } => {
+                (to, sign_extend(read(a), *from) as u64 & mask(*width))
+            }
+            Op::Select { to, condition, a, b, .. } => {
+                (to, read(if read(condition) != 0 { a } else { b }))
+            }
+            Op::Lookup { to, table, index } => {
+                (to, table.get(read(index) as usize).copied().unwrap_or(0))
+            }
+            Op::ReadIndexed { to, first, length, index } => {
+                let array = &slots[first.index()..][..*length as usize];
+                (to, array.get(read(index) as usize).copied().unwrap_or(0))
+            }
+            _ => break,
+        };
+        slots[to.index()] = value;
+        ops = rest;
+    }
+    ops
 }
 
 /// Runs an operation that has no destination.
