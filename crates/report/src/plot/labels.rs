@@ -1,4 +1,6 @@
-//! Finds a place for each label where it covers no other label, leader line or marked point.
+//! Finds a place for each label where it covers no other label, line or marked point.
+
+use std::cmp::Reverse;
 
 pub type Pixel = (i32, i32);
 
@@ -7,6 +9,13 @@ pub const CLEARANCE: i32 = 17;
 
 /// How far from its point a label may be. Past the first distance it gets a leader line.
 const DISTANCES: [i32; 9] = [22, 44, 70, 100, 135, 175, 220, 280, 350];
+
+/// A label further from its point than this is hard to follow.
+const NEAR: i32 = 135;
+/// What hiding or crossing one thing costs, as pixels of distance.
+const CLUTTER: i32 = 150;
+const LABEL_GAP: i32 = 10;
+const MOST_ATTEMPTS: usize = 4;
 
 /// Directions in thousandths, the most natural first.
 const DIRECTIONS: [Pixel; 16] = [
@@ -56,6 +65,11 @@ impl Area {
     }
 
     fn is_crossed_by(self, [from, to]: [Pixel; 2]) -> bool {
+        let (left, right, top, bottom) =
+            (from.0.min(to.0), from.0.max(to.0), from.1.min(to.1), from.1.max(to.1));
+        if !self.grown(1).overlaps(Area { left, top, right, bottom }) {
+            return false;
+        }
         let steps = ((to.0 - from.0).abs().max((to.1 - from.1).abs()) / 6).max(1);
         let along = |from: i32, to: i32, step: i32| from + (to - from) * step / steps;
         (0..=steps).any(|step| self.holds((along(from.0, to.0, step), along(from.1, to.1, step))))
@@ -65,56 +79,97 @@ impl Area {
 pub struct Place {
     pub area: Area,
     pub leader: Option<[Pixel; 2]>,
+    /// The label is near its point, hides nothing, and cannot be taken for another point's.
+    pub is_clear: bool,
 }
 
-pub struct Placer<'a> {
+/// A point, and the width and height of its label.
+#[derive(Clone, Copy)]
+pub struct Label {
+    pub point: Pixel,
+    pub size: Pixel,
+}
+
+pub struct Placer {
     pub frame: Area,
     /// Points that no label may cover.
-    pub marked: &'a [Pixel],
+    pub marked: Vec<Pixel>,
     /// Points that labels avoid if they can.
-    pub faint: &'a [Pixel],
-    /// The corners of a line that labels avoid if they can.
-    pub path: &'a [Pixel],
-    pub placed: Vec<Place>,
+    pub faint: Vec<Pixel>,
+    /// The corners of a line that no label may touch.
+    pub path: Vec<Pixel>,
 }
 
-impl Placer<'_> {
-    /// The best free place for a label of `size` that belongs to `point`, if there is any.
-    pub fn place(&mut self, point: Pixel, size: Pixel) -> Option<&Place> {
-        let candidates = DISTANCES.into_iter().flat_map(|distance| {
-            DIRECTIONS.into_iter().map(move |way| (candidate(point, size, way, distance), distance))
-        });
-        let free = candidates.filter(|(place, _)| self.is_free(place));
-        let (best, _) =
-            free.min_by_key(|(place, distance)| distance + self.clutter(place, point))?;
-        self.placed.push(best);
-        self.placed.last()
+impl Placer {
+    /// A place for each label that has any. Those that fare badly go first in the next attempt.
+    pub fn place(&self, labels: &[Label]) -> Vec<Option<Place>> {
+        let flaw = |place: &Option<Place>| place.as_ref().map_or(10, |it| u32::from(!it.is_clear));
+        let flaws = |places: &Vec<Option<Place>>| places.iter().map(flaw).sum::<u32>();
+        let mut order: Vec<usize> = (0..labels.len()).collect();
+        let mut attempts = Vec::new();
+        while attempts.len() < MOST_ATTEMPTS && attempts.last().is_none_or(|it| flaws(it) > 0) {
+            let mut places: Vec<Option<Place>> = labels.iter().map(|_| None).collect();
+            for &index in &order {
+                places[index] = self.best(labels[index], &places);
+            }
+            order.sort_by_key(|&index| Reverse(flaw(&places[index])));
+            attempts.push(places);
+        }
+        attempts.into_iter().min_by_key(flaws).unwrap_or_default()
     }
 
-    fn is_free(&self, Place { area, leader }: &Place) -> bool {
+    fn best(&self, Label { point, size }: Label, placed: &[Option<Place>]) -> Option<Place> {
+        let mut best: Option<(i32, Place)> = None;
+        for (distance, way) in DISTANCES.into_iter().flat_map(|it| DIRECTIONS.map(|way| (it, way)))
+        {
+            let to_beat = best.as_ref().map_or(i32::MAX, |(cost, _)| *cost);
+            if distance >= to_beat {
+                break;
+            }
+            let mut place = candidate(point, size, way, distance);
+            if self.is_free(&place, placed) {
+                let cost = distance + CLUTTER * self.clutter(&place, point, placed) as i32;
+                place.is_clear = cost <= NEAR;
+                best = if cost < to_beat { Some((cost, place)) } else { best };
+            }
+        }
+        best.map(|(_, place)| place)
+    }
+
+    fn is_free(&self, Place { area, leader, .. }: &Place, placed: &[Option<Place>]) -> bool {
         let clashes = |other: &Place| {
-            other.area.grown(6).overlaps(*area)
+            other.area.grown(LABEL_GAP).overlaps(*area)
                 || other.leader.is_some_and(|line| area.grown(4).is_crossed_by(line))
                 || leader.is_some_and(|line| other.area.grown(4).is_crossed_by(line))
         };
         self.frame.holds((area.left, area.top))
             && self.frame.holds((area.right, area.bottom))
-            && !self.placed.iter().any(clashes)
             && !self.marked.iter().any(|&point| Area::around(point).overlaps(*area))
+            && !placed.iter().flatten().any(clashes)
+            && !self.path.windows(2).any(|it| area.grown(4).is_crossed_by([it[0], it[1]]))
     }
 
-    /// What a place costs in clarity, as pixels of distance.
-    fn clutter(&self, place: &Place, own: Pixel) -> i32 {
-        let covered = self.faint.iter().filter(|&&point| place.area.grown(10).holds(point));
-        let mistakable = self.marked.iter().filter(|&&other| match place.leader {
+    /// How many things a place hides, or could be taken to name, and how many leaders it crosses.
+    fn clutter(&self, place: &Place, own: Pixel, placed: &[Option<Place>]) -> usize {
+        let is_mistakable = |other: Pixel, radius: i32| match place.leader {
             _ if (other.0 - own.0).abs() + (other.1 - own.1).abs() < CLEARANCE / 2 => false,
-            Some(line) => Area::around(other).is_crossed_by(line),
-            None => place.area.grown(DISTANCES[0] + 6).holds(other),
-        });
-        let struck = self.path.windows(2).any(|it| place.area.is_crossed_by([it[0], it[1]]));
-        (covered.take(3).count() * 90 + mistakable.take(3).count() * 120) as i32
-            + 100 * i32::from(struck)
+            Some(line) => Area::around(other).grown(radius - CLEARANCE).is_crossed_by(line),
+            None => place.area.grown(radius + 12).holds(other),
+        };
+        let is_hidden = |other: Pixel| place.area.grown(10).holds(other);
+        let faint = self.faint.iter().filter(|&&it| is_hidden(it) || is_mistakable(it, 9));
+        let marked = self.marked.iter().filter(|&&it| is_mistakable(it, CLEARANCE));
+        let leaders = placed.iter().flatten().filter_map(|other| other.leader.zip(place.leader));
+        faint.take(2).count() + marked.count() + leaders.filter(|&(a, b)| cross(a, b)).count()
     }
+}
+
+fn cross(a: [Pixel; 2], b: [Pixel; 2]) -> bool {
+    let parts = |[from, to]: [Pixel; 2], ends: [Pixel; 2]| {
+        let side = |(x, y): Pixel| (to.0 - from.0) * (y - from.1) > (to.1 - from.1) * (x - from.0);
+        side(ends[0]) != side(ends[1])
+    };
+    parts(a, b) && parts(b, a)
 }
 
 fn candidate((x, y): Pixel, (width, height): Pixel, way: Pixel, distance: i32) -> Place {
@@ -126,6 +181,7 @@ fn candidate((x, y): Pixel, (width, height): Pixel, way: Pixel, distance: i32) -
     Place {
         area: Area { left, top, right: left + width, bottom: top + height },
         leader: (distance > DISTANCES[0]).then(|| [towards(CLEARANCE), towards(distance - 5)]),
+        is_clear: false,
     }
 }
 
@@ -134,17 +190,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn labels_of_a_tight_cluster_cover_neither_each_other_nor_its_points() {
+    fn labels_of_a_tight_cluster_cover_neither_each_other_nor_its_points_nor_the_front() {
         let marked: Vec<Pixel> = (0..10).map(|index| (500 + index * 7, 400 + index * 3)).collect();
+        let labels: Vec<_> = marked.iter().map(|&point| Label { point, size: (200, 30) }).collect();
         let frame = Area { left: 0, top: 0, right: 1000, bottom: 800 };
-        let mut placer =
-            Placer { frame, marked: &marked, faint: &[], path: &[], placed: Vec::new() };
+        let placer = Placer { frame, marked, faint: Vec::new(), path: vec![(0, 410), (1000, 410)] };
         let areas: Vec<Area> =
-            marked.iter().map(|&point| placer.place(point, (200, 30)).unwrap().area).collect();
+            placer.place(&labels).into_iter().map(|it| it.unwrap().area).collect();
         for (index, area) in areas.iter().enumerate() {
             assert!(areas[..index].iter().all(|other| !other.overlaps(*area)));
-            assert!(marked.iter().all(|&point| !area.holds(point)));
+            assert!(placer.marked.iter().all(|&point| !area.holds(point)));
+            assert!(!(area.top..=area.bottom).contains(&410));
         }
-        assert!(placer.place(marked[0], (1001, 30)).is_none());
+        assert!(placer.place(&[Label { size: (1001, 30), ..labels[0] }])[0].is_none());
     }
 }

@@ -2,22 +2,25 @@
 
 mod canvas;
 mod figure;
+mod front;
+mod key;
 mod labels;
 mod leakage;
 mod naming;
 mod panel;
 mod scale;
 
+use std::cell::Cell;
 use std::io::{self, Write};
 
-use coresweep_explore::{Metric, Results};
+use coresweep_explore::Results;
 use plotters::prelude::*;
 
 use crate::summary::{limits_sentence, trust_sentence};
 use crate::view::Focus;
 use canvas::{Canvas, Drawn, GREY, INK};
+use key::{Entry, Key};
 use naming::Naming;
-use panel::Panel;
 
 pub use canvas::COLOURS;
 pub use figure::Figure;
@@ -26,76 +29,80 @@ pub use leakage::LeakagePlot;
 /// Two columns of a paper, at over 300 dots an inch.
 const WIDTH: u32 = 2400;
 const MARGIN: i32 = 40;
-const LEGEND_HEIGHT: u32 = 80;
-const FRONT_HEIGHT: u32 = 1000;
 const TITLE_HEIGHT: u32 = 70;
 const CAPTION_LINE: u32 = 40;
+const CAPTION_COLUMNS: usize = 155;
+const MOST_SERIES: usize = 24;
 
-struct Pareto<'a>(&'a Results, &'a Focus<'a>);
+struct Pareto<'a> {
+    results: &'a Results,
+    focus: &'a Focus<'a>,
+    height: Cell<u32>,
+}
+
+impl<'a> Pareto<'a> {
+    /// The height depends on which fronts need a key, so a draft on a very long page measures it.
+    fn new(results: &'a Results, focus: &'a Focus) -> io::Result<Pareto<'a>> {
+        let pareto = Pareto { results, focus, height: Cell::new(1 << 16) };
+        pareto.write_svg(&mut io::sink())?;
+        Ok(pareto)
+    }
+}
 
 impl Figure for Pareto<'_> {
     fn size(&self) -> (u32, u32) {
-        size(self.0, self.1)
+        (WIDTH, self.height.get())
     }
 
     fn draw<B: DrawingBackend>(&self, canvas: &Canvas<B>) -> Drawn<B> {
-        figure(canvas, self.0, self.1)
+        figure(canvas, self.results, self.focus).map(|height| self.height.set(height as u32))
     }
 }
 
 pub fn write_svg(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    Pareto(results, focus).write_svg(out)
+    Pareto::new(results, focus)?.write_svg(out)
 }
 
 pub fn write_png(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    Pareto(results, focus).write_png(out)
+    Pareto::new(results, focus)?.write_png(out)
 }
 
-fn size(results: &Results, focus: &Focus) -> (u32, u32) {
-    let caption = 30 + CAPTION_LINE * if results.study.limits.is_empty() { 2 } else { 3 };
-    (WIDTH, LEGEND_HEIGHT + FRONT_HEIGHT * focus.plotted().len() as u32 + caption)
-}
-
-fn figure<B: DrawingBackend>(canvas: &Canvas<B>, results: &Results, focus: &Focus) -> Drawn<B> {
-    let (y, across) = axes(&results.study.objectives);
+/// Draws everything, and gives its height.
+fn figure<B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    results: &Results,
+    focus: &Focus,
+) -> Drawn<B, i32> {
     let mut naming = Naming::new(results);
-    let mut all_labelled = true;
+    let mut is_all_labelled = true;
     let mut top = 0;
     for &view in focus.plotted() {
         let title = format!("{}: {}", results.study.name, view.title());
-        line(canvas, &title, (top + TITLE_HEIGHT / 2 + 5) as i32, 38, INK)?;
-        let room = (WIDTH - 20, FRONT_HEIGHT - TITLE_HEIGHT - 10);
-        let strip = canvas.0.clone().shrink((20, top + TITLE_HEIGHT + 10), room);
-        for (area, &x) in strip.split_evenly((1, across.len())).iter().zip(&across) {
-            all_labelled &= Panel { canvas, area, x, y }.draw(view, &mut naming)?;
-        }
-        top += FRONT_HEIGHT;
+        line(canvas, &title, top + TITLE_HEIGHT as i32 / 2 + 5, 38, INK)?;
+        top += TITLE_HEIGHT as i32 + 10;
+        let drawing = front::draw(canvas, top, view, &mut naming)?;
+        is_all_labelled &= drawing.is_all_labelled;
+        top += drawing.height;
     }
-    legend(canvas, &naming, (top + LEGEND_HEIGHT / 2 + 10) as i32)?;
+    let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
+    let entries: Vec<_> =
+        series.map(|(series, name)| Entry { series, on_front: true, name }).collect();
+    top += 20 + Key { entries: &entries, is_numbered: false }.draw(canvas, top + 20)?;
 
     let objectives: Vec<&str> = results.study.objectives.iter().map(|it| it.key()).collect();
     let mut key = vec![format!("Solid: the Pareto front of {}.", objectives.join(", "))];
     key.push("Pale: off it, without copies on larger machines.".to_owned());
     key.extend(naming.abbreviations.iter().map(|(short, axis)| format!("{short}: {axis}.")));
-    key.extend((!all_labelled).then(|| "Some labels are left out.".to_owned()));
+    key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
     let caption =
         [key.join(" "), trust_sentence(results)].into_iter().chain(limits_sentence(results));
-    for (text, number) in caption.zip(0..) {
-        line(canvas, &text, (top + LEGEND_HEIGHT + 28 + number * CAPTION_LINE) as i32, 27, GREY)?;
+    for paragraph in caption {
+        for text in textwrap::wrap(&paragraph, CAPTION_COLUMNS).iter().take(4) {
+            line(canvas, text, top + CAPTION_LINE as i32 / 2, 27, GREY)?;
+            top += CAPTION_LINE as i32;
+        }
     }
-    Ok(())
-}
-
-/// The vertical axis and the horizontal ones. Area comes first, since it is what a front costs.
-fn axes(objectives: &[Metric]) -> (Metric, Vec<Metric>) {
-    let y = if objectives.contains(&Metric::Cycles) { Metric::Cycles } else { objectives[0] };
-    let mut across: Vec<Metric> = objectives.iter().copied().filter(|&it| it != y).collect();
-    across.sort_by_key(|&metric| metric != Metric::AreaKge);
-    across.truncate(2);
-    if across.is_empty() {
-        across.push(if y == Metric::AreaKge { Metric::Cycles } else { Metric::AreaKge });
-    }
-    (y, across)
+    Ok(top + 20)
 }
 
 fn line<B: DrawingBackend>(
@@ -106,22 +113,4 @@ fn line<B: DrawingBackend>(
     colour: RGBColor,
 ) -> Drawn<B> {
     canvas.text(&canvas.clipped(text, size, WIDTH as i32 - 2 * MARGIN)?, (MARGIN, y), size, colour)
-}
-
-fn legend<B: DrawingBackend>(canvas: &Canvas<B>, naming: &Naming, y: i32) -> Drawn<B> {
-    const MOST: usize = 12;
-    const GAP: i32 = 85;
-    let names = || naming.series.iter().take(MOST);
-    let room = WIDTH as i32 - 2 * MARGIN - GAP * names().len() as i32;
-    let needed = names().map(|name| canvas.width_of(name, 32)).sum::<Drawn<B, i32>>()?;
-    let size = (32 * room / needed.max(1)).clamp(22, 32);
-    let widest = if needed * size / 32 > room { room / names().len() as i32 } else { room };
-    let mut x = MARGIN;
-    for (series, name) in names().enumerate() {
-        let name = canvas.clipped(name, size, widest)?;
-        canvas.marker((x + 15, y), series, true)?;
-        canvas.text(&name, (x + 42, y), size, INK)?;
-        x += canvas.width_of(&name, size)? + GAP;
-    }
-    Ok(())
 }

@@ -9,7 +9,6 @@ pub struct Naming<'a> {
     /// One for each choice of extensions, or for each core if only the cores differ.
     pub series: IndexSet<String>,
     by_core: bool,
-    cores_differ: bool,
     /// The axes in the labels so far, by the abbreviation that stands for each.
     pub abbreviations: IndexMap<String, &'a str>,
 }
@@ -18,9 +17,8 @@ impl<'a> Naming<'a> {
     pub fn new(results: &Results) -> Naming<'a> {
         let machines = &results.machines;
         let by_core = machines.iter().all(|it| it.extensions == machines[0].extensions);
-        let cores_differ = machines.iter().any(|it| it.core != machines[0].core);
         let (series, abbreviations) = Default::default();
-        let mut naming = Naming { series, by_core, cores_differ, abbreviations };
+        let mut naming = Naming { series, by_core, abbreviations };
         naming.series = machines.iter().map(|design| naming.series_name(design)).collect();
         naming
     }
@@ -42,18 +40,23 @@ impl<'a> Naming<'a> {
     pub fn labels(&mut self, view: FrontView<'a>, rows: &[Row]) -> Vec<String> {
         let study = &view.results.study;
         let variants_differ = rows.iter().any(|it| it.point.variant != rows[0].point.variant);
-        let cores_differ = self.cores_differ && !self.by_core;
+        let cores_differ =
+            !self.by_core && rows.iter().any(|it| it.design.core != rows[0].design.core);
         let mut label = |row: &Row| {
             let mut words = Vec::new();
-            words.extend(cores_differ.then(|| row.design.core.clone()));
-            words.push(match variants_differ {
-                true => row.point.variant.clone(),
-                false => self.series_name(row.design),
+            let names_core = variants_differ && row.point.variant.starts_with(&row.design.core);
+            words.extend((cores_differ && !names_core).then(|| row.design.core.clone()));
+            words.extend(match variants_differ {
+                true => Some(row.point.variant.clone()),
+                false => (self.series.len() > 1).then(|| self.series_name(row.design)),
             });
             for axis in study.axes.iter().filter(|axis| !study.conditions.contains(axis)) {
                 if let Some(value) = row.axis(axis) {
                     words.push(format!("{}={value}", self.abbreviate(view.results, axis)));
                 }
+            }
+            if words.is_empty() {
+                words.push(self.series_name(row.design));
             }
             words.extend(row.point.baseline.then(|| "(baseline)".to_owned()));
             words.extend(row.standing.knee.then(|| "(knee)".to_owned()));

@@ -7,33 +7,38 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::canvas::{Canvas, Drawn, GREY, INK, styled};
-use super::labels::{Area, Pixel, Placer};
+use super::labels::{Area, Label, Pixel, Place, Placer};
 use super::naming::Naming;
 use super::scale::Scale;
 use crate::view::{FrontView, Row};
 
 const LABEL_SIZE: i32 = 30;
-const MOST_LABELS: usize = 24;
 
+/// A panel whose axes and points are drawn, and which is ready for its labels.
 pub struct Panel<'a, B: DrawingBackend> {
-    pub canvas: &'a Canvas<B>,
-    pub area: &'a DrawingArea<B, Shift>,
-    pub x: Metric,
-    pub y: Metric,
+    canvas: &'a Canvas<B>,
+    placer: Placer,
+    /// The points to label, with the colour of each one's text.
+    labelled: Vec<(Pixel, RGBColor)>,
 }
 
-impl<B: DrawingBackend> Panel<'_, B> {
-    /// Draws the panel, and says whether every point of the front got its label.
-    pub fn draw<'a>(&self, view: FrontView<'a>, naming: &mut Naming<'a>) -> Drawn<B, bool> {
-        let also_rans = view.also_rans();
-        let drawn = [without_idle_hardware(view.by_area()), also_rans.clone()].concat();
+impl<'a, B: DrawingBackend> Panel<'a, B> {
+    pub fn draw(
+        canvas: &'a Canvas<B>,
+        area: &DrawingArea<B, Shift>,
+        (x, y): (Metric, Metric),
+        view: FrontView,
+        labelled: &[Row],
+        naming: &Naming,
+    ) -> Drawn<B, Self> {
+        let drawn = [&without_idle_hardware(view.by_area()), labelled].concat();
         let good = drawn.iter().copied();
         let scale = |metric| Scale::fitting(good.clone().filter_map(|row| row.value(metric)));
-        let (x_scale, y_scale) = (scale(self.x), scale(self.y));
+        let (x_scale, y_scale) = (scale(x), scale(y));
         let title = |metric: Metric, scale: &Scale| {
             format!("{}{}", metric.title(), if scale.logarithmic { ", log scale" } else { "" })
         };
-        let mut chart = ChartBuilder::on(self.area)
+        let mut chart = ChartBuilder::on(area)
             .margin_right(40)
             .x_label_area_size(105)
             .y_label_area_size(190)
@@ -41,11 +46,11 @@ impl<B: DrawingBackend> Panel<'_, B> {
         styled(&mut chart.configure_mesh())
             .x_labels(7)
             .y_labels(9)
-            .x_desc(title(self.x, &x_scale))
-            .y_desc(title(self.y, &y_scale))
+            .x_desc(title(x, &x_scale))
+            .y_desc(title(y, &y_scale))
             .draw()?;
         let pixel = |row: Row| {
-            let [x, y] = [self.x, self.y].map(|metric| row.value(metric).unwrap_or_default());
+            let [x, y] = [x, y].map(|metric| row.value(metric).unwrap_or_default());
             chart.backend_coord(&(x, y))
         };
 
@@ -53,59 +58,54 @@ impl<B: DrawingBackend> Panel<'_, B> {
         let (left, right) = (columns.start + 8, columns.end - 4);
         let frame = Area { left, top: lines.start, right, bottom: lines.end - 8 };
         let path = staircase(view.members().map(pixel));
-        self.canvas.line(path.clone(), RGBColor(190, 190, 190), 3)?;
-        let faint = self.markers(good.filter(|row| !row.standing.pareto), naming, pixel)?;
-        let mut marked = self.markers(view.members(), naming, pixel)?;
-        marked.extend(also_rans.iter().map(|&row| pixel(row)));
-
-        // The first labels get the best places.
-        let (mut rows, others): (Vec<Row>, Vec<Row>) =
-            view.members().partition(|row| row.standing.knee || row.point.baseline);
-        rows.extend(others.iter().step_by(others.len().div_ceil(MOST_LABELS).max(1)));
-        rows.extend(&also_rans);
-
-        let (marked, faint, path) = (&marked, &faint, &path);
-        let mut placer = Placer { frame, marked, faint, path, placed: Vec::new() };
-        for (&row, label) in rows.iter().zip(naming.labels(view, &rows)) {
-            let colour = if row.standing.pareto { INK } else { GREY };
-            self.label(&mut placer, pixel(row), &label, colour)?;
-        }
-        Ok(placer.placed.len() == view.front.members.len() + also_rans.len())
+        canvas.line(path.clone(), RGBColor(190, 190, 190), 3)?;
+        let faint = markers(canvas, good.filter(|row| !row.standing.pareto), naming, pixel)?;
+        let mut marked = markers(canvas, view.members(), naming, pixel)?;
+        marked.extend(labelled.iter().filter(|row| !row.standing.pareto).map(|&row| pixel(row)));
+        let colour = |row: Row| if row.standing.pareto { INK } else { GREY };
+        let labelled = labelled.iter().map(|&row| (pixel(row), colour(row))).collect();
+        Ok(Panel { canvas, placer: Placer { frame, marked, faint, path }, labelled })
     }
 
-    /// Draws the markers that would not be hidden by one like them, and gives their positions.
-    fn markers<'a>(
-        &self,
-        rows: impl Iterator<Item = Row<'a>>,
-        naming: &Naming,
-        pixel: impl Fn(Row) -> Pixel,
-    ) -> Drawn<B, Vec<Pixel>> {
-        let mut taken = HashSet::new();
-        let mut drawn = Vec::new();
-        for row in rows {
-            let (at, series) = (pixel(row), naming.series_of(row.design));
-            if taken.insert((at.0 / 10, at.1 / 10, series)) {
-                self.canvas.marker(at, series, row.standing.pareto)?;
-                drawn.push(at);
+    pub fn place(&self, texts: &[String]) -> Drawn<B, Vec<Option<Place>>> {
+        let label = |(&(point, _), text): (_, &String)| {
+            Ok(Label { point, size: (self.canvas.width_of(text, LABEL_SIZE)?, LABEL_SIZE) })
+        };
+        let labels = self.labelled.iter().zip(texts).map(label).collect::<Drawn<B, Vec<_>>>()?;
+        Ok(self.placer.place(&labels))
+    }
+
+    /// Writes the labels, and says whether each had a place.
+    pub fn label(&self, texts: &[String]) -> Drawn<B, bool> {
+        let places = self.place(texts)?;
+        for ((place, text), &(_, colour)) in places.iter().zip(texts).zip(&self.labelled) {
+            let Some(Place { area, leader, .. }) = *place else { continue };
+            if let Some(leader) = leader {
+                self.canvas.line(leader.into(), GREY, 2)?;
             }
+            self.canvas.text(text, (area.left, area.top + LABEL_SIZE / 2), LABEL_SIZE, colour)?;
         }
-        Ok(drawn)
+        Ok(places.iter().all(Option::is_some))
     }
+}
 
-    fn label(&self, placer: &mut Placer, point: Pixel, text: &str, colour: RGBColor) -> Drawn<B> {
-        let text = self.canvas.clipped(text, LABEL_SIZE, 620)?;
-        let size = (self.canvas.width_of(&text, LABEL_SIZE)?, LABEL_SIZE);
-        let Some(place) = placer.place(point, size) else { return Ok(()) };
-        if let Some(leader) = place.leader {
-            self.canvas.line(leader.into(), GREY, 2)?;
+/// Draws the markers that would not be hidden by one like them, and gives their positions.
+fn markers<'a, B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    rows: impl Iterator<Item = Row<'a>>,
+    naming: &Naming,
+    pixel: impl Fn(Row) -> Pixel,
+) -> Drawn<B, Vec<Pixel>> {
+    let mut taken = HashSet::new();
+    let mut drawn = Vec::new();
+    for row in rows {
+        let (at, series) = (pixel(row), naming.series_of(row.design));
+        if taken.insert((at.0 / 10, at.1 / 10, series)) {
+            canvas.marker(at, series, row.standing.pareto)?;
+            drawn.push(at);
         }
-        self.canvas.text(
-            &text,
-            (place.area.left, place.area.top + LABEL_SIZE / 2),
-            LABEL_SIZE,
-            colour,
-        )
     }
+    Ok(drawn)
 }
 
 /// Leaves out each point off the front that runs just as it does on a smaller machine.

@@ -8,7 +8,7 @@ use plotters::coord::types::RangedCoordf64;
 use crate::text::number;
 
 /// Values at least this many times apart get a logarithmic axis.
-const WIDE: f64 = 6.0;
+const WIDE: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct Scale {
@@ -50,8 +50,9 @@ impl Ranged for Scale {
                 .flat_map(|power| multiples.iter().map(move |it| it * 10f64.powi(power)));
             decades.filter(|tick| self.range().contains(tick)).collect::<Vec<f64>>()
         };
-        let fine = ticks(&[1.0, 2.0, 5.0]);
-        if fine.len() <= hint.max_num_points() { fine } else { ticks(&[1.0]) }
+        let finer = [ticks(&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0]), ticks(&[1.0, 2.0, 5.0])];
+        let fitting = finer.into_iter().find(|ticks| ticks.len() <= hint.max_num_points());
+        fitting.unwrap_or_else(|| ticks(&[1.0]))
     }
 
     fn range(&self) -> Range<f64> {

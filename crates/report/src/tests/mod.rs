@@ -102,6 +102,22 @@ fn the_summary_of_a_large_study_stays_short() {
 }
 
 #[test]
+fn a_crowded_front_is_numbered_and_keeps_every_name() {
+    let plot = |lanes| {
+        let (results, mut svg) = (results("mac", lanes), Vec::new());
+        let focus = Focus::new(&results, &["crc".into()]).unwrap();
+        crate::plot::write_svg(&results, &focus, &mut svg).unwrap();
+        String::from_utf8(svg).unwrap()
+    };
+    // A name stands in each of the two panels, or once in the key.
+    assert_eq!(plot(3).matches("lanes=3").count(), 2);
+    let crowded = plot(24);
+    assert!((2..=24).all(|lanes| crowded.contains(&format!("lanes={lanes}"))));
+    assert_eq!(crowded.matches("lanes=3").count(), 1);
+    assert!(!crowded.contains("left out") && plot(200).contains("left out"));
+}
+
+#[test]
 fn a_misspelt_front_gets_the_nearest_name() {
     let error = Focus::new(&results("mac", 2), &["overal".into()]).err().unwrap();
     assert_eq!(error.help(), "did you mean `overall`?");

@@ -1,0 +1,81 @@
+//! One front's part of the figure. Its points carry their names if all of those can be read
+//! clearly, and otherwise numbers, with a key below.
+
+use coresweep_explore::Metric;
+use plotters::prelude::*;
+
+use super::WIDTH;
+use super::canvas::{Canvas, Drawn};
+use super::key::{Entry, Key};
+use super::naming::Naming;
+use super::panel::Panel;
+use crate::view::{FrontView, Row};
+
+const PANEL_HEIGHT: i32 = 920;
+const MOST_LABELS: usize = 40;
+
+pub struct Drawing {
+    pub height: i32,
+    pub is_all_labelled: bool,
+}
+
+pub fn draw<'a, B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    top: i32,
+    view: FrontView<'a>,
+    naming: &mut Naming<'a>,
+) -> Drawn<B, Drawing> {
+    let rows = labelled(view);
+    let (y, across) = axes(&view.results.study.objectives);
+    let strip = canvas.0.clone().shrink((20, top), (WIDTH - 20, PANEL_HEIGHT));
+    let areas = strip.split_evenly((1, across.len()));
+    let panels = areas.iter().zip(across);
+    let panels = panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, &rows, naming));
+    let panels = panels.collect::<Drawn<B, Vec<_>>>()?;
+
+    let mut texts = naming.labels(view, &rows);
+    let mut is_crowded = false;
+    for panel in &panels {
+        is_crowded = is_crowded
+            || !panel.place(&texts)?.iter().all(|it| it.as_ref().is_some_and(|it| it.is_clear));
+    }
+    let mut height = PANEL_HEIGHT;
+    if is_crowded {
+        let entry = |(row, name): (&Row, String)| Entry {
+            series: naming.series_of(row.design),
+            on_front: row.standing.pareto,
+            name,
+        };
+        let entries: Vec<Entry> = rows.iter().zip(texts).map(entry).collect();
+        height +=
+            Key { entries: &entries, is_numbered: true }.draw(canvas, top + height + 15)? + 15;
+        texts = (1..=rows.len()).map(|number| number.to_string()).collect();
+    }
+    let mut is_all_labelled = view.front.members.len() <= MOST_LABELS;
+    for panel in &panels {
+        is_all_labelled &= panel.label(&texts)?;
+    }
+    Ok(Drawing { height, is_all_labelled })
+}
+
+/// The front, thinned out evenly if it is long, and then the other points that a reader looks for.
+fn labelled(view: FrontView) -> Vec<Row> {
+    let members = view.front.members.len();
+    let step = if members > MOST_LABELS { (2 * members).div_ceil(MOST_LABELS) } else { 1 };
+    let is_kept = |(index, row): &(usize, Row)| {
+        index % step == 0 || index + 1 == members || row.standing.knee || row.point.baseline
+    };
+    view.members().enumerate().filter(is_kept).map(|(_, row)| row).chain(view.also_rans()).collect()
+}
+
+/// The vertical axis and the horizontal ones. Area comes first, since it is what a front costs.
+fn axes(objectives: &[Metric]) -> (Metric, Vec<Metric>) {
+    let y = if objectives.contains(&Metric::Cycles) { Metric::Cycles } else { objectives[0] };
+    let mut across: Vec<Metric> = objectives.iter().copied().filter(|&it| it != y).collect();
+    across.sort_by_key(|&metric| metric != Metric::AreaKge);
+    across.truncate(2);
+    if across.is_empty() {
+        across.push(if y == Metric::AreaKge { Metric::Cycles } else { Metric::AreaKge });
+    }
+    (y, across)
+}

@@ -1,0 +1,50 @@
+//! A table of markers and their names: the legend, or what a crowded front's numbers stand for.
+
+use plotters::prelude::*;
+
+use super::canvas::{Canvas, Drawn, GREY, INK};
+use super::{MARGIN, WIDTH};
+
+const TEXT_SIZE: i32 = 30;
+const ROW_HEIGHT: i32 = 46;
+const MARKER_WIDTH: i32 = 44;
+const NUMBER_WIDTH: i32 = 56;
+const GAP: i32 = 50;
+
+pub struct Entry {
+    pub series: usize,
+    pub on_front: bool,
+    pub name: String,
+}
+
+pub struct Key<'a> {
+    pub entries: &'a [Entry],
+    pub is_numbered: bool,
+}
+
+impl Key<'_> {
+    /// Fills columns from the left, below `top`, and gives the height that they take.
+    pub fn draw<B: DrawingBackend>(&self, canvas: &Canvas<B>, top: i32) -> Drawn<B, i32> {
+        let room = WIDTH as i32 - 2 * MARGIN + GAP;
+        let lead = MARKER_WIDTH + if self.is_numbered { NUMBER_WIDTH } else { 0 };
+        let clipped = |entry: &Entry| canvas.clipped(&entry.name, TEXT_SIZE, room / 2 - lead - GAP);
+        let names = self.entries.iter().map(clipped).collect::<Drawn<B, Vec<_>>>()?;
+        let widths = names.iter().map(|name| Ok(lead + canvas.width_of(name, TEXT_SIZE)? + GAP));
+        let widths = widths.collect::<Drawn<B, Vec<_>>>()?;
+        let columns =
+            |rows: usize| widths.chunks(rows).map(|it| it.iter().fold(0, |a, &b| b.max(a)));
+        let rows = (1..=names.len()).find(|&rows| columns(rows).sum::<i32>() <= room).unwrap_or(1);
+
+        for (index, (entry, name)) in self.entries.iter().zip(&names).enumerate() {
+            let x = MARGIN + columns(rows).take(index / rows).sum::<i32>();
+            let y = top + (index % rows) as i32 * ROW_HEIGHT + ROW_HEIGHT / 2;
+            let colour = if entry.on_front { INK } else { GREY };
+            canvas.marker((x + 15, y), entry.series, entry.on_front)?;
+            if self.is_numbered {
+                canvas.text(&(index + 1).to_string(), (x + MARKER_WIDTH, y), TEXT_SIZE, colour)?;
+            }
+            canvas.text(name, (x + lead, y), TEXT_SIZE, colour)?;
+        }
+        Ok(rows as i32 * ROW_HEIGHT + 20)
+    }
+}
