@@ -129,3 +129,26 @@ fn an_instruction_that_the_core_has_for_other_operands_is_not_blamed_on_an_exten
     let run = crate::support::coresweep(&["run", "ascon-hash", "--core", "ibex", "--ext", "rv32e"]);
     assert!(run.status == 125 && run.stderr.contains("not with these operands"), "{run:?}");
 }
+
+#[test]
+fn check_takes_parameters_and_tries_the_ends_of_their_ranges() {
+    let folder = Folder::new();
+    folder.write(
+        "top.isa",
+        r#"extension top(bit: 0..=32 = 7, lanes: [1, 2, 3] = 1) {
+            assert lanes != 3, "three lanes do not divide a word";
+            insn "top {rd}, {rs1}" {
+                encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rs2 = 0);
+                rd = zext(rs1[bit]);
+            }
+        }"#,
+    );
+    assert_eq!(folder.coresweep("check top.isa top.isa:bit=31").status, 0);
+    folder.coresweep("check top.isa:bit=32").failed_with(&["top.isa:5"]);
+    folder.coresweep("check top.isa:bti=3").failed_with(&["`bit`"]);
+    let ends = folder.coresweep("check top.isa --ends");
+    ends.failed_with(&["top.isa:5"]);
+    let verdicts = ["ok      top.isa:bit=0", "FAILED  top.isa:bit=32", "skipped top.isa:lanes=3"];
+    assert!(verdicts.iter().all(|it| ends.stdout.contains(it)), "{}", ends.stdout);
+    assert_eq!(folder.coresweep("check top.isa:bit=1 --ends").status, 0);
+}

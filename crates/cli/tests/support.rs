@@ -89,6 +89,12 @@ pub fn files_under(folder: &str, ending: &str) -> Vec<String> {
     files
 }
 
+/// The first TOML file that a page of the manual shows.
+pub fn example(page: &str) -> &str {
+    let (_, block) = page.split_once("```toml").unwrap();
+    &block[block.find('\n').unwrap()..block.find("```").unwrap()]
+}
+
 /// Runs an outside tool, which must succeed, and gives its standard output.
 pub fn tool_output(tool: &mut std::process::Command) -> Vec<u8> {
     let output = tool.output().unwrap_or_else(|error| panic!("{tool:?}: {error}"));

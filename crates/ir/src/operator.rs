@@ -1,7 +1,9 @@
 //! The operators, and their meaning on values of at most 64 bits. Every operator is total.
 
+use enum_map::Enum;
+
 /// The result is as wide as the operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Enum)]
 pub enum UnaryOp {
     Not,
     LeadingZeros,
@@ -14,7 +16,7 @@ pub enum UnaryOp {
 ///
 /// An oversized shift moves everything out. A zero divisor gives a quotient of all ones and leaves
 /// the dividend as the remainder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Enum)]
 pub enum BinaryOp {
     Add,
     Sub,

@@ -1,38 +1,18 @@
 //! Flat operations on limbs must give what the wide evaluator gives.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use coresweep_ir::BinaryOp::*;
 use coresweep_ir::*;
+use enum_map::{Enum, EnumMap};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-const BINARY: [BinaryOp; 21] = [
-    Add,
-    Sub,
-    Mul,
-    Div,
-    DivSigned,
-    Rem,
-    RemSigned,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    ShiftRightSigned,
-    RotateLeft,
-    RotateRight,
-    Equal,
-    NotEqual,
-    Less,
-    LessSigned,
-    AtLeast,
-    AtLeastSigned,
-];
-const UNARY: [UnaryOp; 4] =
-    [UnaryOp::Not, UnaryOp::LeadingZeros, UnaryOp::TrailingZeros, UnaryOp::CountOnes];
+fn operator<Op: Enum + Clone + Debug + 'static>() -> impl Strategy<Value = Op> {
+    select(Vec::from_iter(EnumMap::<Op, ()>::default().into_iter().map(|(op, ())| op)))
+}
 
 /// A machine with nothing but slots.
 struct Slots(Vec<u64>);
@@ -106,7 +86,7 @@ proptest! {
 
     #[test]
     fn binary_operators(
-        op in select(&BINARY[..]), width in width(), amount_width in 1..=64u32,
+        op in operator::<BinaryOp>(), width in width(), amount_width in 1..=64u32,
         a in value(), b in value(), right_first: bool,
     ) {
         let mut inputs =
@@ -120,7 +100,7 @@ proptest! {
     }
 
     #[test]
-    fn unary_operators(op in select(&UNARY[..]), width in width(), a in value()) {
+    fn unary_operators(op in operator::<UnaryOp>(), width in width(), a in value()) {
         compare_expression(&[a.slice(0, width)], width, Expr::Unary(op, Value(0)));
     }
 

@@ -176,12 +176,7 @@ fn add(
     span: Option<&Span>,
 ) -> Result<()> {
     let location = extension.locate(files, from)?;
-    request.settings.extend(extension.parameters.iter().map(|(parameter, value)| Setting {
-        module: location.stem(),
-        parameter: parameter.clone(),
-        value: value.clone(),
-        span: span.cloned(),
-    }));
+    request.settings.extend(extension.settings(&location, span));
     request.files.push(location);
     Ok(())
 }
@@ -192,6 +187,20 @@ pub fn as_parameter(key: &str) -> Option<(&str, &str)> {
 }
 
 impl ExtensionSpec {
+    /// Its parameters, as settings of the description at `location`.
+    pub fn settings(
+        &self,
+        location: &Location,
+        span: Option<&Span>,
+    ) -> impl Iterator<Item = Setting> {
+        self.parameters.iter().map(move |(parameter, value)| Setting {
+            module: location.stem(),
+            parameter: parameter.clone(),
+            value: value.clone(),
+            span: span.cloned(),
+        })
+    }
+
     pub fn locate(&self, files: &Files, from: Option<&Location>) -> Result<Location> {
         files.find(&[Kind::Extension, Kind::Base], &self.name, from)
     }

@@ -90,8 +90,9 @@ fn functions(symbols: &[Symbol], code: &[Range<u32>]) -> Vec<Function> {
     let places = symbols.iter().filter(|symbol| symbol.kind < SymbolKind::Constant);
     let mut places: Vec<(&Symbol, u32)> =
         places.filter_map(|symbol| Some((symbol, end_of_code(symbol.address)?))).collect();
-    places
-        .sort_by_key(|(it, _)| (it.address, it.kind, Reverse(it.size), !it.global, it.name.len()));
+    places.sort_by_key(|(it, _)| {
+        (it.address, it.kind, Reverse(it.size), marks_the_code(&it.name), !it.global, it.name.len())
+    });
     places.dedup_by_key(|(symbol, _)| symbol.address);
 
     let mut functions = Vec::new();
@@ -111,6 +112,11 @@ fn functions(symbols: &[Symbol], code: &[Range<u32>]) -> Vec<Function> {
         functions.push(Function { name: symbol.name.clone(), range: start..end.min(code_end) });
     }
     functions
+}
+
+/// Whether linker scripts give this name to the start of all code, whatever function is there.
+fn marks_the_code(name: &str) -> bool {
+    matches!(name.trim_matches('_'), "ftext" | "stext" | "text" | "text_start" | "executable_start")
 }
 
 #[cfg(test)]
@@ -150,6 +156,14 @@ mod tests {
         let names = ["", "_start", "_start", "outer", "outer", "inner", "outer", "", "", "tail"];
         assert_eq!(addresses.map(name_at), names);
         assert_eq!([0x300, 0x400, 0x40c, 0x410].map(name_at), ["", "", "far", ""]);
+    }
+
+    #[test]
+    fn a_linkers_mark_names_code_only_if_nothing_else_does() {
+        let marks = [("_ftext", 0x100), ("__start", 0x100), ("_stext", 0x400)];
+        let symbols = symbols(&marks.map(|(name, address)| (name, address, 0, Label)));
+        let names = [0x100, 0x400].map(|address| &symbols.function_at(address).unwrap().name);
+        assert_eq!(names, ["__start", "_stext"]);
     }
 
     #[test]

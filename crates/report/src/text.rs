@@ -23,7 +23,7 @@ pub fn figure(metric: Metric, value: f64) -> String {
 
 /// Such as `1 point` and `2,000 points`.
 pub fn count(things: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(things as f64, 0), if things == 1 { "" } else { "s" })
+    coresweep_source::count(number(things as f64, 0), noun)
 }
 
 /// Text that cannot move a terminal's cursor or break an XML file.

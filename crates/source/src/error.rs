@@ -72,16 +72,25 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
     let mut known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
     known.sort();
     known.dedup();
-    let distance =
-        |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
-    match known.iter().min_by_key(|other| distance(other)) {
-        Some(nearest) if distance(nearest) <= name.len().div_ceil(3) => {
-            format!("did you mean `{nearest}`?")
-        }
+    if let Some(help) = correction(name, &known) {
+        return help;
+    }
+    match known.first() {
         Some(_) if known.len() <= MOST_LISTED => format!("choose from: {}", known.join(", ")),
         Some(_) => "check the spelling, or declare it".to_owned(),
         None => "there are none to choose from here: remove it, or declare it".to_owned(),
     }
+}
+
+/// Help that names the nearest known name, if it is near enough to have been meant. Of two that are
+/// as near, it takes the one whose letters were only swapped or mistyped.
+pub fn correction(name: &str, known: &[impl AsRef<str>]) -> Option<String> {
+    let distance =
+        |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    let known = known.iter().map(AsRef::as_ref);
+    let (distance, _, nearest) =
+        known.map(|it| (distance(it), it.len() != name.len(), it)).min()?;
+    (distance <= name.len().div_ceil(3)).then(|| format!("did you mean `{nearest}`?"))
 }
 
 #[cfg(test)]

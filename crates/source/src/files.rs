@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Error, Location, Result, SourceFile, suggest};
+use crate::{Error, Location, Result, SourceFile, correction, suggest};
 
 const MOST_TEXT_BYTES: u64 = 4 << 20;
 const MOST_BINARY_BYTES: u64 = 256 << 20;
@@ -112,11 +112,14 @@ impl Files {
         if is_folder || name.contains(['/', '\\', '.']) {
             let missing = if is_folder && ending.starts_with('/') { inside } else { path };
             let origin = from.map_or("the current folder".into(), |from| format!("`{from}`"));
-            let help = format!("check the path; it is relative to {origin}");
+            let help = nearest_file(&missing)
+                .unwrap_or_else(|| format!("check the path; it is relative to {origin}"));
             return Err(Error::new(format!("there is no file `{missing}`"), help));
         }
-        let known = kinds.iter().flat_map(|&kind| self.names(kind));
-        Err(Error::new(format!("there is no {} `{name}`", kinds[0].noun()), suggest(name, known)))
+        let known: Vec<String> = kinds.iter().flat_map(|&kind| self.names(kind)).collect();
+        let help = correction(name, &known).or_else(|| nearest_file(&path));
+        let title = format!("there is no {} `{name}`", kinds[0].noun());
+        Err(Error::new(title, help.unwrap_or_else(|| suggest(name, known))))
     }
 
     fn exists(&self, location: &Location) -> bool {
@@ -142,7 +145,8 @@ impl Files {
 
     fn read_at_most(&self, location: &Location, most: u64) -> Result<Cow<'static, [u8]>> {
         let unreadable = |cause: String| {
-            let help = "check the path and the file's permissions";
+            let help = nearest_file(location)
+                .unwrap_or_else(|| "check the path and the file's permissions".into());
             Error::new(format!("cannot read `{location}`: {cause}"), help)
         };
         let bytes = match location {
@@ -158,6 +162,14 @@ impl Files {
         }
         Ok(bytes)
     }
+}
+
+/// Help for a missing file, if one beside it has the same ending and nearly the same name.
+fn nearest_file(missing: &Location) -> Option<String> {
+    let path = Some(missing.path()).filter(|path| !missing.is_shipped() && !path.exists())?;
+    let mut beside = Path::new(".").join(path.parent()?).entries("");
+    beside.retain(|name| Path::new(&name.to_lowercase()).extension() == path.extension());
+    correction(path.file_name()?.to_str()?, &beside)
 }
 
 fn read_prefix(path: &Path, length: u64) -> std::io::Result<Vec<u8>> {

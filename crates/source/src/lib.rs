@@ -7,8 +7,10 @@ mod error;
 mod files;
 mod location;
 mod text;
+mod words;
 
-pub use error::{Error, Result, suggest};
+pub use error::{Error, Result, correction, suggest};
 pub use files::{Catalogue, Files, Kind};
 pub use location::Location;
 pub use text::{SourceFile, Span};
+pub use words::count;

@@ -23,7 +23,7 @@ pub struct Span {
 
 impl SourceFile {
     pub fn new(location: Location, text: &str) -> Arc<SourceFile> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Arc::new(SourceFile { location, text })
     }
 

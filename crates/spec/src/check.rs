@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coresweep_ir::{Access, Evaluator, Halt};
+use coresweep_ir::{Access, Bits, Evaluator, Expr as Ir, Halt, Stmt};
 use coresweep_source::{Error, Result};
 
 use crate::lower::Lowering;
@@ -77,7 +77,16 @@ impl Isa {
 
     fn run_test(&self, name: &Name, test: &Closure<Expr>) -> Result<()> {
         let (body, origins) = Lowering::new(self, &test.env).test(&test.declaration)?;
-        let (cause, span) = match Evaluator::new(self).run(&body, Vec::new()) {
+        let mut pc = Bits::zero(self.pc_width());
+        let mut follow_jumps = |stmt: &Stmt, values: &mut [Bits]| {
+            match stmt {
+                Stmt::Jump(target) => pc = values[target.0 as usize].clone(),
+                Stmt::Let(name, Ir::Pc) => values[name.0 as usize] = pc.clone(),
+                _ => {}
+            }
+            Ok(())
+        };
+        let (cause, span) = match Evaluator::new(self).watch(&body, Vec::new(), &mut follow_jumps) {
             Ok(_) => return Ok(()),
             Err(Halt::Stopped(message, values)) => {
                 let origin = origins.iter().find(|(own, _)| Arc::ptr_eq(own, &message));

@@ -16,7 +16,7 @@ mod template;
 mod value;
 
 pub use check::TestResult;
-pub use declare::{Outline, Request, Setting};
+pub use declare::{OTHER_PARAMETERS, Outline, Request, Setting};
 pub use encoding::{Cube, Encoding, Field, Operand, OperandForm};
 pub use isa::{Fault, Instruction, InstructionId, Isa, MappedRegister};
 pub use module::{Module, ModuleId, Parameter};

@@ -40,4 +40,6 @@ pub struct Parameter {
     pub choices: String,
     /// Its default was fitted to a paper's figures.
     pub is_calibrated: bool,
+    /// The two ends of its range, or else all its values.
+    pub ends: Vec<String>,
 }

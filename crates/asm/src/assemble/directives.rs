@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use coresweep_source::{Error, Result, suggest};
+use coresweep_source::{Error, Result, count, suggest};
 
 use super::encode::number_bytes;
 use super::reader::Reader;
@@ -307,9 +307,9 @@ fn at_least<'t, const N: usize, const M: usize>(
     list: &[&'t str],
 ) -> Result<Operands<'t, N, M>> {
     if !(N..=N + M).contains(&list.len()) {
-        let count = if M == 0 { N.to_string() } else { format!("{N} to {}", N + M) };
-        let noun = if N + M == 1 { "operand" } else { "operands" };
-        let title = format!("`{word}` takes {count} {noun}, not {}", list.len());
+        let least = if M == 0 { String::new() } else { format!("{N} to ") };
+        let title =
+            format!("`{word}` takes {least}{}, not {}", count(N + M, "operand"), list.len());
         return Err(Error::new(title, "separate operands with commas"));
     }
     let optional = |index: usize| list.get(N + index).copied().filter(|text| !text.is_empty());

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 use coresweep_explore::{Plan, Study};
-use coresweep_machine::Machine;
-use coresweep_source::{Error, Files, Kind, Location, Result, suggest};
-use coresweep_spec::{Isa, ModuleId, Outline, Request};
+use coresweep_machine::{ExtensionSpec, Machine};
+use coresweep_source::{Error, Files, Kind, Location, Result, count, suggest};
+use coresweep_spec::{Isa, ModuleId, OTHER_PARAMETERS, Outline, Parameter, Request};
 use coresweep_workload::{RunOptions, Workload, shipped_cores};
 use indexmap::IndexMap;
 use serde::de::IgnoredAny;
@@ -19,9 +19,13 @@ const KINDS: [Kind; 5] = [Kind::Extension, Kind::Base, Kind::Core, Kind::Workloa
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Descriptions, cores, workloads and studies, by path or by shipped name
+    /// Descriptions, cores, workloads and studies, by path or by shipped name. A description
+    /// takes parameters as FILE:key=value,...
     #[arg(required = true, value_name = "FILE")]
     names: Vec<String>,
+    /// Also check a description with each parameter in turn at the ends of its range
+    #[arg(long)]
+    ends: bool,
     /// Fail a workload's variant that runs for longer than this
     #[arg(long, value_name = "N", default_value_t = 10_000_000_000)]
     max_cycles: u64,
@@ -62,6 +66,11 @@ impl Checker<'_> {
     }
 
     fn check(&mut self, name: &str) -> Result<()> {
+        if let Ok(spec) = name.parse::<ExtensionSpec>()
+            && !spec.parameters.is_empty()
+        {
+            return self.description(&spec, &spec.locate(self.files, None)?);
+        }
         let mut found: Vec<_> = KINDS
             .iter()
             .filter_map(|&kind| Some((kind, self.files.shipped(kind, name)?)))
@@ -76,7 +85,9 @@ impl Checker<'_> {
             // A path must not be taken for the shipped thing of the same name.
             let name = if location.is_shipped() { name.into() } else { location.to_string() };
             match kind {
-                Kind::Extension | Kind::Base => self.description(&name, location),
+                Kind::Extension | Kind::Base => {
+                    self.description(&ExtensionSpec { name, parameters: Vec::new() }, location)
+                }
                 Kind::Core => self.core(&name),
                 Kind::Workload => self.workload(&name),
                 Kind::Study | Kind::Paper => self.study(&name),
@@ -102,10 +113,36 @@ impl Checker<'_> {
         })
     }
 
-    fn description(&mut self, name: &str, location: &Location) -> Result<()> {
+    fn description(&mut self, spec: &ExtensionSpec, location: &Location) -> Result<()> {
+        let parameters = self.with_parameters(spec, location)?;
+        let is_given = |it: &&Parameter| spec.parameters.iter().any(|(name, _)| *name == it.name);
+        for parameter in parameters.iter().filter(|it| self.arguments.ends && !is_given(it)) {
+            for end in parameter.ends.iter().filter(|&end| *end != parameter.value) {
+                let mut spec = spec.clone();
+                spec.parameters.push((parameter.name.clone(), end.clone()));
+                match self.with_parameters(&spec, location) {
+                    Ok(_) => {}
+                    Err(error) if error.help() == OTHER_PARAMETERS => {
+                        terminal::print(format!("skipped {spec}: {}", error.title()))?;
+                    }
+                    Err(error) => self.report(&spec.to_string(), Err(error))?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks a description once on each family, and gives the parameters that it has.
+    fn with_parameters(
+        &mut self,
+        spec: &ExtensionSpec,
+        location: &Location,
+    ) -> Result<Vec<Parameter>> {
+        let name = &spec.to_string();
         let outline = Outline::read(self.files, location)?;
         if outline.family.is_some() {
-            let request = Request { files: vec![location.clone()], ..Request::default() };
+            let settings = spec.settings(location, None).collect();
+            let request = Request { files: vec![location.clone()], settings, ..Request::default() };
             let (isa, modules) = Isa::load(self.files, &request)?;
             return self.module(name, &isa, modules[0]);
         }
@@ -116,11 +153,13 @@ impl Checker<'_> {
         }
         let cores = shipped_cores(self.files).collect::<Result<Vec<_>>>()?;
         let has_core = |family: &String| cores.iter().any(|(_, its)| its == family);
+        let mut parameters = Vec::new();
         for (family, span) in &outline.encodes_for {
             if has_core(family) {
                 let cores =
                     cores.iter().filter(|(_, its)| its == family).map(|(core, _)| core.clone());
-                self.module_in(name, location, &choice.build_on_first(self.files, cores)?)?;
+                parameters =
+                    self.module_in(name, location, &choice.build_on_first(self.files, cores)?)?;
             } else if outline.encodes_for.iter().any(|(other, _)| has_core(other)) {
                 terminal::print(format!(
                     "skipped {name} on {family}: no shipped core is of that family"
@@ -133,17 +172,22 @@ impl Checker<'_> {
                 );
             }
         }
-        Ok(())
+        Ok(parameters)
     }
 
-    fn module_in(&mut self, name: &str, location: &Location, machine: &Machine) -> Result<()> {
+    fn module_in(
+        &mut self,
+        name: &str,
+        location: &Location,
+        machine: &Machine,
+    ) -> Result<Vec<Parameter>> {
         let mut modules = machine.isa.modules().iter();
         let module = modules.find(|module| module.file.location.identity() == location.identity());
         let module = module.expect("the machine was built with this file").id;
         self.module(&format!("{name} on {}", machine.core.name), &machine.isa, module)
     }
 
-    fn module(&mut self, subject: &str, isa: &Isa, module: ModuleId) -> Result<()> {
+    fn module(&mut self, subject: &str, isa: &Isa, module: ModuleId) -> Result<Vec<Parameter>> {
         isa.check(module)?;
         if isa[module].is_library {
             isa.check_library(module)?;
@@ -154,14 +198,13 @@ impl Checker<'_> {
             format!("{}, {}", count(instructions, "instruction"), count(tests.len(), "test"));
         let failures: Vec<_> = tests.into_iter().filter(|test| test.outcome.is_err()).collect();
         if failures.is_empty() {
-            return self.report(subject, Ok(remark));
+            self.report(subject, Ok(remark))?;
         }
-        failures.into_iter().try_for_each(|test| {
-            self.report(
-                &format!("{subject}: \"{}\"", test.name),
-                test.outcome.map(|()| String::new()),
-            )
-        })
+        for test in failures {
+            let outcome = test.outcome.map(|()| String::new());
+            self.report(&format!("{subject}: \"{}\"", test.name), outcome)?;
+        }
+        Ok(isa[module].parameters.clone())
     }
 
     fn core(&mut self, name: &str) -> Result<()> {
@@ -195,8 +238,4 @@ impl Checker<'_> {
             self.report(&format!("{}:{}", workload.name, variant.name), outcome)
         })
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 use coresweep_sim::observers::{Comparison, Moment, Recorder, read_rtl_trace};
 use coresweep_sim::{Output, Sim, Stop};
-use coresweep_source::{Error, Files, Location, Result};
+use coresweep_source::{Error, Files, Location, Result, count};
 
 use crate::job::ProgramArguments;
 use crate::run_report::machine_name;
@@ -78,13 +78,12 @@ fn describe(comparison: &Comparison, sim: &Sim) -> String {
     lines.push(match &comparison.first_difference {
         None => "The timing matches exactly.".into(),
         Some(first) => format!(
-            "The first difference is instruction {}, at the RTL's cycle {}, of class `{}`:\n  {}\n  coresweep takes {} cycle{} {}.",
+            "The first difference is instruction {}, at the RTL's cycle {}, of class `{}`:\n  {}\n  coresweep takes {} {}.",
             first.instruction,
             first.rtl_cycle,
             first.class,
             place(first.address),
-            first.error.abs(),
-            if first.error.abs() == 1 { "" } else { "s" },
+            count(first.error.abs(), "cycle"),
             if first.error > 0 { "more" } else { "fewer" },
         ),
     });

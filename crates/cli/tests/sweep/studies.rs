@@ -163,7 +163,7 @@ fn the_usual_folder_does_not_dirty_a_checkout() {
 fn the_manuals_study_and_paper_work() {
     let example = |page: &str| {
         let page = std::fs::read_to_string(super::project(page)).unwrap();
-        page.split_once("```toml").unwrap().1.split_once("```").unwrap().0.to_owned()
+        crate::support::example(&page).to_owned()
     };
     let desk = Desk::with_study(&example("docs/studies.md"));
     assert_has(&desk.succeed("sweep s.toml --dry-run").stdout, &["18 machines, for 12 fronts"]);

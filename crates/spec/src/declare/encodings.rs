@@ -106,6 +106,7 @@ impl Loader<'_> {
             let encoding = self.encode(encode, &closure.env)?;
             let syntax =
                 template(Lowering::new(&self.isa, &closure.env), syntax, &encoding, &encode.span)?;
+            self.require_length_bits(&encoding, &encode.span, &closure.env)?;
             let unit_bits = self.isa.layout.spaces.first().map_or(8, |space| space.unit_bits);
             self.isa.instructions.push(Instruction {
                 module: closure.env.module,
@@ -117,6 +118,22 @@ impl Loader<'_> {
             });
         }
         Ok(())
+    }
+
+    /// A family's format `LengthN` has the bits by which a core knows an instruction of N bits.
+    fn require_length_bits(&mut self, encoding: &Encoding, span: &Span, env: &Env) -> Result<()> {
+        let name = format!("Length{}", encoding.width);
+        let Some(Definition::Format(rule)) = Lowering::new(&self.isa, env).definition(&name) else {
+            return Ok(());
+        };
+        let name = &rule.declaration.name;
+        let wanted = self.format(name, env)?.encoding(&name.span)?.fixed;
+        if encoding.fixed.intersection(wanted) == Some(encoding.fixed) {
+            return Ok(());
+        }
+        let title = format!("a core would not take this for {} bits long", encoding.width);
+        let help = "fix the bits that give the length, as the family's `CUSTOM_` opcodes do";
+        Err(Error::new(title, help).at(span, "").at(&name.span, "every such word has these bits"))
     }
 
     fn encode(&mut self, encode: &Encode, env: &Env) -> Result<Encoding> {

@@ -9,6 +9,9 @@ use crate::scope::{Closure, Definition, Env};
 use crate::syntax::ast::{Expr, Function, Item, Name, Pattern};
 use crate::value::Val;
 
+/// The help of the error by which a description's `assert` refuses its parameters.
+pub const OTHER_PARAMETERS: &str = "change the parameters";
+
 const MOST_DECLARATIONS: usize = 20_000;
 
 impl Loader<'_> {
@@ -83,7 +86,7 @@ impl Loader<'_> {
             Item::Assert { condition, message } => {
                 if !lowering.is_true(condition)? {
                     let title = message.as_ref().map_or("this does not hold", |it| &it.text);
-                    return Err(Error::new(title, "change the parameters").at(&condition.span, ""));
+                    return Err(Error::new(title, OTHER_PARAMETERS).at(&condition.span, ""));
                 }
             }
             Item::For { pattern, values, items } => self.repeat(pattern, values, items, env)?,

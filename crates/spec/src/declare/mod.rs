@@ -9,10 +9,12 @@ mod pseudos;
 mod storage;
 mod templates;
 
+pub use items::OTHER_PARAMETERS;
+
 use std::sync::Arc;
 
 use coresweep_ir::StateKind;
-use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span};
+use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, correction};
 use encodings::Resolved;
 
 use crate::scope::{Env, Scope};
@@ -158,7 +160,9 @@ impl<'a> Loader<'a> {
             && !file.families.iter().any(|name| *name.text == *self.isa.family)
         {
             let (name, family) = (&self.isa[env.module].name, &self.isa.family);
-            let help = format!("add `encode {family} ...` lines, or choose a core of that family");
+            let help = correction(&other.text, &[family]).unwrap_or_else(|| {
+                format!("add `encode {family} ...` lines, or choose a core of that family")
+            });
             let error = Error::new(format!("`{name}` has no encoding for {family} cores"), help);
             return Err(error.at(&other.span, format!("this is for {}", other.text)));
         }

@@ -50,6 +50,14 @@ impl Domain {
         }
     }
 
+    fn ends(&self) -> Vec<String> {
+        match self {
+            Domain::Bool => vec!["false".into(), "true".into()],
+            Domain::Range(least, most) => vec![least.to_string(), most.to_string()],
+            Domain::List(values) => values.iter().map(|value| self.spell(value)).collect(),
+        }
+    }
+
     fn choices(&self) -> String {
         match self {
             Domain::Bool => "true or false".into(),
@@ -108,6 +116,7 @@ impl Loader<'_> {
                 default,
                 choices: domain.choices(),
                 is_calibrated: parameter.is_calibrated,
+                ends: domain.ends(),
             });
             self.define(name, Definition::Const(value), env)?;
         }

@@ -25,6 +25,10 @@ pub fn template(
         |index| parts.iter().any(|part| matches!(part, Part::Field(it, _) if *it == index));
     if let Some(hidden) = (0..encoding.fields.len()).find(|&index| !is_shown(index)) {
         let name = &encoding.fields[hidden].name;
+        if name.starts_with(char::is_uppercase) {
+            let name = Name { text: name.clone(), span: encode.clone() };
+            return Err(scope.unknown(&name, "constant", |it| matches!(it, Definition::Const(_))));
+        }
         let help = format!(
             "show it with `{{{name}}}`, fix it with `{name} = 0`, or ignore it with `{name} = _`"
         );

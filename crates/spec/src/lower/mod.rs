@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 pub use constants::not_constant;
 use coresweep_ir::{Block, Body, Hazards, Message, Stmt};
-use coresweep_source::{Error, Result, Span, suggest};
+use coresweep_source::{Error, Result, Span, count, suggest};
 use cycles::Cycle;
 use places::Place;
 
@@ -54,6 +54,8 @@ pub struct Lowering<'a> {
     cycle: Cycle,
     hazards: Hazards,
     origins: Origins,
+    /// `pc` and `next_pc` of the instruction that a test is running.
+    site: Option<[Vector; 2]>,
     work: u64,
     depth: u32,
 }
@@ -113,6 +115,7 @@ impl<'a> Lowering<'a> {
             cycle: Cycle::default(),
             hazards: Hazards::Tracked,
             origins: Vec::new(),
+            site: None,
             work: 0,
             depth: 0,
         }
@@ -233,8 +236,7 @@ pub fn check_arity(name: &Name, wanted: usize, given: usize) -> Result<()> {
     if wanted == given {
         return Ok(());
     }
-    let title =
-        format!("`{}` takes {wanted} argument{}", name.text, if wanted == 1 { "" } else { "s" });
+    let title = format!("`{}` takes {}", name.text, count(wanted, "argument"));
     let help = if given < wanted { "add what is missing" } else { "remove the rest" };
     Err(Error::new(title, help).at(&name.span, format!("{given} given")))
 }

@@ -107,6 +107,9 @@ impl Lowering<'_> {
             }
             (_, word @ ("pc" | "next_pc")) => {
                 self.touch_core(&name.span)?;
+                if let Some(site) = &self.site {
+                    return Ok(Place::Value(site[usize::from(word != "pc")].clone().into()));
+                }
                 let expr = if word == "pc" { ir::Expr::Pc } else { ir::Expr::NextPc };
                 Ok(Place::Value(self.emit(self.isa.pc_width(), expr).into()))
             }

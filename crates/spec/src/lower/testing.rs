@@ -4,7 +4,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use coresweep_ir::{BinaryOp, Body, Counter, Expr as Ir};
+use coresweep_ir::{BinaryOp, Body, Counter, Expr as Ir, Stmt};
 use coresweep_source::{Error, Result, suggest};
 
 use super::{Binding, Lowering, Origins, Role};
@@ -20,7 +20,8 @@ impl<'a> Lowering<'a> {
         Ok((self.finish(&Val::Nothing), origins))
     }
 
-    /// Gives each operand's last value by its name, and the operation's `cycles`.
+    /// Gives each operand's last value by its name, the operation's `cycles`, and the `next_pc`
+    /// at which the core would go on. In a test, `pc` is the target of the last jump.
     pub(super) fn run(&mut self, mnemonic: &Name, operands: &[(Name, Expr)]) -> Result<Val> {
         if self.role != Role::Test {
             let help = "put what the two instructions have in common in a function";
@@ -45,6 +46,11 @@ impl<'a> Lowering<'a> {
         }
 
         let start = self.emit(64, Ir::Counter(Counter::Cycles));
+        let pc = self.emit(self.isa.pc_width(), Ir::Pc);
+        let length = instruction.length * 8 / self.isa.code_space().unit_bits;
+        let following = self.with_number(BinaryOp::Add, &pc, length.into());
+        self.jump(&following);
+        self.site = Some([pc.clone(), following]);
         let outer = mem::take(&mut self.cycle);
         let members = self.in_env(&instruction.closure.env, |this| {
             for (field, value) in fields.iter().zip(values) {
@@ -57,11 +63,19 @@ impl<'a> Lowering<'a> {
                 .collect())
         });
         self.cycle = outer;
+        self.site = None;
         let mut members: Vec<_> = members?;
+        members.push(("next_pc".into(), self.emit(pc.width, Ir::Pc).into()));
+        self.jump(&pc);
         let end = self.emit(64, Ir::Counter(Counter::Cycles));
         let ticks = self.binary(BinaryOp::Sub, &end, &start);
         members.push(("cycles".into(), self.with_number(BinaryOp::Add, &ticks, 1).into()));
         Ok(Val::Record(Arc::new(members)))
+    }
+
+    fn jump(&mut self, target: &Vector) {
+        let target = self.value(target);
+        self.stmts.push(Stmt::Jump(target));
     }
 
     fn instruction_named(
