@@ -34,6 +34,9 @@ $(eval $(call ascon,aead,aead128,masked,,$(TUNED),ascon/masked/aead.c))
 $(foreach shares,2 3,$(eval \
     $(call ascon,aead,aead128,masked,-$(shares)-shares,$(TUNED) -DKEY_SHARES=$(shares),ascon/masked/aead.c)))
 
+$(foreach algorithm,128 128a aead128,$(foreach variant,unrolled unrolled-mmio,\
+    $(eval $(call ascon,aead,$(algorithm),$(variant),,$(TUNED),ascon/unrolled/aead.c))))
+
 PIC24_128 = IV=0x80400c0600000000 RATE=8 BLOCK_ROUNDS=6 KEY_BYTES=16
 PIC24_128a = IV=0x80800c0800000000 RATE=16 BLOCK_ROUNDS=8 KEY_BYTES=16
 PIC24_80pq = IV=0xa0400c0600000000 RATE=8 BLOCK_ROUNDS=6 KEY_BYTES=20

@@ -67,6 +67,7 @@ impl ProgramArguments {
                 EngineName::Native => Engine::Native,
             },
             max_cycles: self.max_cycles,
+            region: None,
             inputs: self.lengths.into_iter().chain(self.inputs).collect(),
             host: Options {
                 arguments: self.arguments,

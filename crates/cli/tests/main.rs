@@ -36,6 +36,7 @@ mod sha3;
 mod support;
 mod sweep;
 mod unit_cycles;
+mod unrolled_ascon;
 mod vectors;
 mod verilog;
 mod workloads;

@@ -17,7 +17,11 @@ type Record = HashMap<String, Vec<u8>>;
 type Fields<'a> = [(&'a str, &'a str)];
 
 fn vectors(name: &str, count: usize) -> Vec<Record> {
-    let folder = if name.starts_with("ascon") { "ascon-v1.2" } else { "sha3" };
+    let folder = match name {
+        "ascon-aead128" | "ascon-hash256" | "ascon-xof128" | "ascon-cxof128" => "ascon-sp800-232",
+        _ if name.starts_with("ascon") => "ascon-v1.2",
+        _ => "sha3",
+    };
     records(&format!("{folder}/{name}"), count)
 }
 
@@ -95,7 +99,7 @@ pub fn require(workload: &str, records: &[Record], inputs: &Fields, outputs: &Fi
 #[ignore = "needs CORESWEEP_SHARED"]
 fn ciphers_give_the_known_answers() {
     let inputs = |text| [("key", "Key"), ("nonce", "Nonce"), ("ad", "AD"), text];
-    for name in ["ascon-128", "ascon-128a", "ascon-80pq"] {
+    for name in ["ascon-128", "ascon-128a", "ascon-80pq", "ascon-aead128"] {
         let (records, ciphertext) = (vectors(name, 1089), ("ciphertext", "CT"));
         require(&format!("{name}-encrypt"), &records, &inputs(("message", "PT")), &[ciphertext]);
         let outputs = [("plaintext", "PT"), ("valid", "True")];
@@ -106,9 +110,13 @@ fn ciphers_give_the_known_answers() {
 #[test]
 #[ignore = "needs CORESWEEP_SHARED"]
 fn digests_give_the_known_answers() {
-    for name in ["ascon-hash", "ascon-hasha", "ascon-xof", "ascon-xofa"] {
+    for name in
+        ["ascon-hash", "ascon-hasha", "ascon-xof", "ascon-xofa", "ascon-hash256", "ascon-xof128"]
+    {
         require(name, &vectors(name, 263), &[("message", "Msg")], &[("digest", "MD")]);
     }
+    let (name, inputs) = ("ascon-cxof128", [("message", "Msg"), ("customization", "Z")]);
+    require(name, &vectors(name, 1089), &inputs, &[("digest", "MD")]);
 }
 
 #[test]

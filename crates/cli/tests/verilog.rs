@@ -112,6 +112,27 @@ fn every_construct_of_the_language_passes_lint_and_its_bench() {
     }
 }
 
+/// Most random beats are out of order and left out, so it takes many to finish a few messages.
+#[test]
+#[ignore = "needs Verilator and Icarus Verilog"]
+fn the_stream_core_passes_its_bench_over_whole_messages() {
+    for parameters in [
+        "rounds_per_cycle=5",
+        "rounds_per_cycle=6,algorithm=128,interface=registers",
+        "rounds_per_cycle=4,algorithm=128a,interface=instructions",
+        "rounds_per_cycle=1,algorithm=aead128",
+    ] {
+        let machine = ["--ext", &format!("unrolled-ascon:{parameters}")];
+        let bench =
+            coresweep(&[&["emit", "testbench", "--operations", "1500"], &machine[..]].concat());
+        let tags = ["Start uascon_tag", "Start write_41000010"];
+        assert!(tags.iter().map(|it| bench.stdout.matches(it).count()).sum::<usize>() >= 20);
+        let printed =
+            run_tools(&emit("verilog", &machine), &bench.stdout, &[LINT, COMPILE, SIMULATE]);
+        assert!(printed.as_ref().is_ok_and(|it| it.contains("PASS")), "{parameters}: {printed:?}");
+    }
+}
+
 #[test]
 #[ignore = "needs Icarus Verilog"]
 fn the_bench_fails_a_unit_with_a_wrong_result_or_a_wrong_cycle_count() {

@@ -88,6 +88,7 @@ impl Workload {
     fn answer(&self, options: &RunOptions) -> Result<Measurement> {
         let mut options = options.clone();
         options.max_cycles = options.max_cycles.map(|limit| limit.max(LEAST_BASELINE_CYCLES));
+        options.region = None;
         options.host.output = Output::Capture;
         if matches!(options.host.input, Input::Inherit) {
             options.host.input = Input::default();

@@ -22,6 +22,7 @@ use indexmap::IndexMap;
 pub use cores::{default_core, shipped_cores};
 pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
+pub use manifest::Region;
 pub use measurement::{Measurement, Status};
 pub use run::{Run, RunOptions};
 pub use secrets::{Specimen, VariedInput, share};

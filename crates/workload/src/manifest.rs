@@ -29,7 +29,7 @@ pub struct Manifest {
     pub variants: Spanned<IndexMap<String, Variant>>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Region {
     pub start: Name,

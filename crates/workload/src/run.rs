@@ -10,6 +10,7 @@ use coresweep_source::{Error, Kind, Result};
 
 use crate::engine::Driver;
 use crate::inputs::Values;
+use crate::manifest::Region;
 use crate::region::Meter;
 use crate::{Engine, Inputs, Measurement, Status, Variant, Workload, missing};
 
@@ -20,6 +21,8 @@ pub struct RunOptions {
     pub max_cycles: Option<u64>,
     pub inputs: Inputs,
     pub host: Options,
+    /// Measured in place of the workload's own.
+    pub region: Option<Region>,
 }
 
 /// A run in progress, for callers that stop it on the way, as a debugger does.
@@ -58,13 +61,17 @@ impl Workload {
         let values = self.input_values(variant, &options.inputs)?;
         let program = self.program(variant, &values);
         let (machine, mut sim) = self.boot(variant, machine, options, &values)?;
-        let meter = Meter::new(self.region.as_ref(), program, &mut sim)?;
+        let meter = Meter::new(self.region(options), program, &mut sim)?;
         let driver = Driver::new(options.engine, sim);
         let breakpoints = Vec::new();
         let mut run =
             Run { workload: self, variant, machine, options, values, driver, meter, breakpoints };
         run.set_breakpoints([]);
         Ok(run)
+    }
+
+    fn region<'a>(&'a self, options: &'a RunOptions) -> Option<&'a Region> {
+        options.region.as_ref().or(self.region.as_ref())
     }
 
     /// The machine in the program's byte order, and on it the program with its inputs.
@@ -109,7 +116,7 @@ impl Workload {
                 Path::new(&program.name).file_name().map(|it| it.to_string_lossy()),
                 blake3::hash(&program.raw).as_bytes().to_owned(),
             ),
-            (&self.region, &self.inputs, &self.outputs, &self.expected_stdout),
+            (self.region(options), &self.inputs, &self.outputs, &self.expected_stdout),
             (values, options.max_cycles, &options.host.arguments, stdin, options.host.seed),
             baseline,
         );
@@ -173,7 +180,7 @@ impl Run<'_> {
     /// Judges the run by the stop that ended it.
     pub fn finish(mut self, stop: Stop) -> Result<Measurement> {
         let workload = self.workload;
-        let missed_mark = workload.region.as_ref().and_then(|it| self.meter.missed_mark(it));
+        let missed_mark = workload.region(self.options).and_then(|it| self.meter.missed_mark(it));
         self.meter.leave(self.driver.sim());
         self.sim_mut().host_mut().flush();
         let sim = self.driver.sim();

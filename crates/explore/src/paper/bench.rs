@@ -15,6 +15,7 @@ use crate::{Design, Metric, Settings, Value, measure};
 const NO_WORKLOAD: &str = "-";
 /// In the name of a design, this stands for the figure's own.
 const OWN_DESIGN: &str = "*";
+const LUTS: &str = "luts";
 
 type Numbers = IndexMap<String, f64>;
 
@@ -66,7 +67,8 @@ impl<'a> Bench<'a> {
         }
         let of_a_run = Metric::ALL.into_iter().filter(|it| it.is_count()).map(Metric::key);
         let needs_run = name.starts_with("stalls.") || of_a_run.clone().any(|key| key == name);
-        let numbers = if needs_run { self.run(design, workload)? } else { self.area(design)? };
+        let numbers =
+            if needs_run { self.run(design, workload)? } else { self.area(design, name)? };
         numbers.get(name).copied().ok_or_else(|| {
             let declared = constants.iter().flatten().flat_map(|it| it.keys());
             let known = numbers.keys().chain(declared).map(String::as_str);
@@ -103,12 +105,21 @@ impl<'a> Bench<'a> {
     }
 
     /// Every number in the design's area report, by its name in `area --json`.
-    fn area(&mut self, design: &str) -> Result<&Numbers> {
-        if !self.areas.contains_key(design) {
-            let report = coresweep_hw::estimate(&self.machine(design)?.1)?;
-            self.areas.insert(design.to_owned(), numbers(&report));
+    /// LUTs take a mapping of their own, so they are counted only when `name` asks for them.
+    fn area(&mut self, design: &str, name: &str) -> Result<&Numbers> {
+        // A paper may have one machine under several names, such as once for each FPGA.
+        let written = self.paper.designs.get(design);
+        let machine = written.map(|it| (&it.core, &it.extensions, &it.settings));
+        let key = format!("{machine:?} {}", name == LUTS);
+        if !self.areas.contains_key(&key) {
+            let machine = self.machine(design)?.1;
+            let numbers = match name {
+                LUTS => numbers(&HashMap::from([(LUTS, coresweep_hw::luts(&machine)?)])),
+                _ => numbers(&coresweep_hw::estimate(&machine)?),
+            };
+            self.areas.insert(key.clone(), numbers);
         }
-        Ok(&self.areas[design])
+        Ok(&self.areas[&key])
     }
 
     fn run(&mut self, design: &str, workload: &str) -> Result<&Numbers> {
@@ -122,14 +133,16 @@ impl<'a> Bench<'a> {
     fn measure(&self, design: &str, workload: &str) -> Result<Numbers> {
         let (written, machine) = self.machine(design)?;
         let entry = self.paper.workloads.get(workload);
-        let name = entry.and_then(|entry| entry.run.as_deref()).unwrap_or(workload);
+        let name = entry.and_then(|entry| entry.run.as_deref());
+        let name = name.or(written.workload.as_deref()).unwrap_or(workload);
         let name = written.variant.as_ref().map_or(name.to_owned(), |it| format!("{name}:{it}"));
         let workload = Workload::load(self.files, &name, Some(self.location))?;
         let lengths = entry.into_iter().flat_map(|entry| &entry.input_bytes);
         let lengths: Settings = lengths
             .map(|(input, &bytes)| (format!("{INPUT_AXIS}{input}"), Value::Whole(bytes.into())))
             .collect();
-        let options = measure::run_options(&lengths, measure::USUAL_MAX_CYCLES);
+        let mut options = measure::run_options(&lengths, measure::USUAL_MAX_CYCLES);
+        options.region = entry.and_then(|entry| entry.region.clone());
         let measured = workload.run(workload.default_variant(), &machine, &options)?;
         if let Some(error) = measured.status.error() {
             let title = format!("`{name}` failed on `{design}`: {}", error.title());

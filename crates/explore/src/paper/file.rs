@@ -1,5 +1,6 @@
 //! A paper's file as it is written.
 
+use coresweep_workload::Region;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
@@ -38,6 +39,8 @@ pub struct DesignFile {
     pub extensions: Vec<String>,
     #[serde(default)]
     pub settings: IndexMap<String, Value>,
+    /// What it runs for the paper's workloads that name nothing else.
+    pub workload: Option<String>,
     pub variant: Option<String>,
     #[serde(default)]
     pub constants: IndexMap<String, f64>,
@@ -48,6 +51,7 @@ pub struct DesignFile {
 #[serde(deny_unknown_fields)]
 pub struct WorkloadFile {
     pub run: Option<String>,
+    pub region: Option<Region>,
     #[serde(default)]
     pub input_bytes: IndexMap<String, u32>,
     #[serde(default)]
