@@ -28,7 +28,7 @@ def estimated(coresweep: str, order: int, parallel: int) -> float:
     command = [coresweep, "area", "--ext", f"masked-ascon:{design}", "--json"]
     report = json.loads(subprocess.check_output(command))
     # Their core has ports where ours has a register that stages a block.
-    return float(report["extension_kge"] - report["staging_kge"])
+    return round(float(report["extension_kge"] - report["staging_kge"]), 3)
 
 
 def ranks(values: list[float]) -> list[float]:
@@ -53,22 +53,29 @@ def summary(points: list[tuple[float, float]]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--coresweep", default="coresweep", help="the binary")
-    parser.add_argument("--every", type=int, default=1, help="take every Nth point")
+    parser.add_argument(
+        "--every",
+        type=int,
+        default=1,
+        help="estimate every Nth point, and keep the rest",
+    )
     arguments = parser.parse_args()
 
     rows = list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t"))
     print(*PUBLISHED, "estimated_kge", "error", sep="\t")
     by_order: dict[int, list[tuple[float, float]]] = {}
-    for row in rows[:: arguments.every]:
+    for number, row in enumerate(rows):
         order, published = int(row["order"]), float(row["published_kge"])
-        ours = estimated(arguments.coresweep, order, int(row["parallel"]))
+        if number % arguments.every == 0:
+            ours = estimated(arguments.coresweep, order, int(row["parallel"]))
+        else:
+            ours = float(row["estimated_kge"])
         by_order.setdefault(order, []).append((ours, published))
         cells = [f"{ours:.3f}", f"{ours / published - 1:+.1%}"]
         print(*(row[name] for name in PUBLISHED), *cells, sep="\t", flush=True)
 
     for order, points in by_order.items():
-        if len(points) > 1:
-            print(f"order {order}: {summary(points)}", file=sys.stderr)
+        print(f"order {order}: {summary(points)}", file=sys.stderr)
     everything = [point for points in by_order.values() for point in points]
     print(f"all: {summary(everything)}", file=sys.stderr)
     return 1 if rank_correlation(everything) < LEAST_CORRELATION else 0

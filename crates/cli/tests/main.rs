@@ -18,6 +18,7 @@ mod header;
 mod leakage;
 mod limits;
 mod manual;
+mod masked_ascon;
 mod mips;
 mod mips_streams;
 mod new;

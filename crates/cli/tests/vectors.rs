@@ -144,3 +144,11 @@ fn sha3_gives_the_known_answers() {
         require(name, &records, &[("message", "Msg")], &[("digest", "Squeezed")]);
     }
 }
+
+/// The vectors set the first share of the key. The others are zero, and the unit masks them all.
+#[test]
+#[ignore = "needs CORESWEEP_SHARED"]
+fn masked_ascon_gives_the_known_answers_at_each_order() {
+    let inputs = [("key", "Key"), ("nonce", "Nonce"), ("ad", "AD"), ("message", "PT")];
+    require("masked-ascon", &vectors("ascon-aead128", 1089), &inputs, &[("ciphertext", "CT")]);
+}
