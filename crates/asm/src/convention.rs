@@ -57,7 +57,7 @@ const RV32: Convention = Convention {
     harvard: None,
     elf_machine: 243,
     elf_flags: 0,
-    elf_flags_for: &[("rv32c", 1)],
+    elf_flags_for: &[("rv32c", 1), ("rv32e", 0x8)],
     code_directive: ".4byte",
     register_prefix: "x",
     reserved_registers: 0x0000_001d,

@@ -3,14 +3,14 @@
 use clap::{Args, ValueEnum};
 use coresweep_machine::{Core, Machine};
 use coresweep_sim::{Input, Options, Output};
-use coresweep_source::{Files, Result};
+use coresweep_source::{Error, Files, Result};
 use coresweep_workload::{Engine, InputValue, Measurement, Run, RunOptions, Workload};
 
 use crate::machine::{MachineArguments, assignment};
 
 #[derive(Args)]
 pub struct ProgramArguments {
-    /// An ELF file, a folder with a workload.toml, or a shipped workload as NAME[:VARIANT]
+    /// An ELF, C or assembly file, a folder with a workload.toml, or a shipped workload as NAME[:VARIANT]
     program: String,
     /// The program's own arguments
     #[arg(last = true)]
@@ -75,6 +75,7 @@ impl ProgramArguments {
                 seed: self.seed,
                 ..Options::default()
             },
+            ..RunOptions::default()
         };
         let mut job = Job::load(files, &self.program, &self.machine, options)?;
         // A workload's right answer cannot depend on what is typed.
@@ -90,13 +91,19 @@ impl Job {
         files: &Files,
         program: &str,
         machine: &MachineArguments,
-        options: RunOptions,
+        mut options: RunOptions,
     ) -> Result<Job> {
         let mut workload = Workload::load(files, program, None)?;
         if let Some(core) = machine.core.as_ref().filter(|_| workload.variants.len() > 1) {
             workload.prefer_family(&Core::load(files, core, None, &[])?.family);
         }
-        let machine = machine.build_for(files, &workload, workload.default_variant())?;
+        let variant = workload.default_variant();
+        options.build = machine.build_settings()?;
+        if let Some(key) = options.build.keys().find(|key| !variant.takes(key)) {
+            let title = format!("`{key}` cannot change `{}`", workload.name_with(&variant.name));
+            return Err(Error::new(title, "it is for variants that are built from their sources"));
+        }
+        let machine = machine.build_for(files, &workload, variant)?;
         Ok(Job { workload, machine, options })
     }
 

@@ -3,7 +3,7 @@
 use clap::Args;
 use coresweep_machine::{ExtensionSpec, Machine, MachineSpec};
 use coresweep_source::{Error, Files, Kind, Result};
-use coresweep_workload::{Variant, Workload};
+use coresweep_workload::{BuildSettings, Variant, Workload};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Machine")]
@@ -14,7 +14,7 @@ pub struct MachineArguments {
     /// Add a shipped extension or a description file
     #[arg(long = "ext", value_name = "NAME|FILE[:key=value,...]")]
     pub extensions: Vec<String>,
-    /// Change a setting of the core, or a parameter of an extension
+    /// Change a setting of the core or of the build, or a parameter of an extension
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = assignment)]
     pub settings: Vec<(String, String)>,
 }
@@ -36,7 +36,15 @@ impl MachineArguments {
         let mut spec = self.spec(core)?;
         variant.add_extensions(&mut spec.extensions);
         let machine = Machine::build(files, &spec)?;
-        Ok(machine.in_byte_order(files, variant.program.big_endian)?.into_owned())
+        match variant.prebuilt() {
+            Some(program) => Ok(machine.in_byte_order(files, program.big_endian)?.into_owned()),
+            None => Ok(machine),
+        }
+    }
+
+    /// The settings that are about the build, and not about the machine.
+    pub fn build_settings(&self) -> Result<BuildSettings> {
+        BuildSettings::new(self.settings.iter().map(|(key, value)| (key, value)))
     }
 
     /// The machine when there is no program: on the first core that can take the extensions.
@@ -67,7 +75,12 @@ impl MachineArguments {
         Ok(MachineSpec {
             core,
             extensions: extensions.collect::<Result<_>>()?,
-            settings: self.settings.clone(),
+            settings: self
+                .settings
+                .iter()
+                .filter(|it| !BuildSettings::is_key(&it.0))
+                .cloned()
+                .collect(),
             relative_to: None,
         })
     }

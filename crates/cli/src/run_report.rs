@@ -128,10 +128,7 @@ pub fn machine_name(machine: &Machine) -> String {
 /// The figures for a reader. It leaves out the area, which takes longer than many a run.
 pub fn summary(job: &Job, measured: &Measurement) -> String {
     let Measurement { region, whole, .. } = measured;
-    let name = match job.workload.is_plain() {
-        true => job.workload.name.clone(),
-        false => format!("{}:{}", job.workload.name, job.workload.default_variant().name),
-    };
+    let name = job.workload.name_with(&job.workload.default_variant().name);
     let verdict = match &measured.status {
         Status::Ok if measured.checked => "output checked".into(),
         Status::Ok | Status::NonZeroExit(_) => format!("exit code {}", exit_code(&measured.status)),

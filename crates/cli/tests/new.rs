@@ -1,8 +1,7 @@
 //! What `new` writes must work as it is.
 
-use std::process::Command;
-
-use crate::support::{coresweep_in, tool_output};
+use crate::support::{Folder, coresweep_in};
+use crate::sweep::rows;
 
 #[test]
 fn a_new_extension_core_and_study_work_and_are_never_overwritten() {
@@ -21,11 +20,23 @@ fn a_new_extension_core_and_study_work_and_are_never_overwritten() {
 }
 
 #[test]
-#[ignore = "needs Make and the RISC-V compiler"]
-fn a_new_workload_builds_and_gives_its_expected_output() {
-    let folder = tempfile::tempdir().unwrap();
-    coresweep_in(&folder, &["new", "workload", "pixels"]);
-    tool_output(Command::new("make").current_dir(folder.path().join("pixels")));
-    let run = coresweep_in(&folder, &["run", "pixels", "--json"]).json();
-    assert_eq!((&run["status"], &run["checked"]), (&"ok".into(), &true.into()));
+#[ignore = "needs riscv64-unknown-elf-gcc"]
+fn a_new_study_sweeps_the_new_workload_with_and_without_the_new_extension() {
+    let folder = Folder::new();
+    for line in [
+        "new extension NAME",
+        "new workload pixels",
+        "new study first",
+        "sweep first.toml --out out",
+    ] {
+        let finished = folder.coresweep(line);
+        assert_eq!(finished.status, 0, "{finished:?}");
+    }
+    let rows = rows(&folder.path("out"));
+    assert_eq!(rows.len(), 8);
+    for row in rows {
+        assert_eq!((&*row["status"], &*row["checked"]), ("ok", "true"));
+        let is_faster = row["speedup"].parse::<f64>().unwrap() > 2.0;
+        assert_eq!(is_faster, row["extensions"] == "NAME.isa", "{row:?}");
+    }
 }

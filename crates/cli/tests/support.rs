@@ -49,7 +49,9 @@ impl Folder {
 }
 
 pub fn command() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_coresweep"))
+    let mut command = Command::new(env!("CARGO_BIN_EXE_coresweep"));
+    command.env("CORESWEEP_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    command
 }
 
 pub fn finish(command: &mut Command) -> Finished {

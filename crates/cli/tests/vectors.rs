@@ -54,7 +54,7 @@ pub fn require(workload: &str, records: &[Record], inputs: &Fields, outputs: &Fi
     let workload = Workload::load(&files, workload, None).unwrap();
     for variant in &workload.variants {
         let machine = Machine::build(&files, &workload.default_machine(variant).unwrap()).unwrap();
-        let program = &variant.program;
+        let program = variant.prebuilt().unwrap();
         let mut engine = Native::new(Sim::new(&machine, program, Options::default()).unwrap());
         // A cipher encrypts while this has its initial value, which depends on the program.
         let direction = program

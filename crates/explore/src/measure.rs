@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use coresweep_machine::{ExtensionSpec, Machine, MachineSpec, as_parameter};
 use coresweep_source::{Error, Files, Location, Result};
 use coresweep_spec::Module;
-use coresweep_workload::{InputValue, Measurement, RunOptions, Variant};
+use coresweep_workload::{BuildSettings, InputValue, Measurement, RunOptions, Variant};
 
 use crate::results::INPUT_AXIS;
 use crate::store::digest;
@@ -53,7 +53,7 @@ pub fn can_run(machine: &Machine, variant: &Variant) -> bool {
             needed.parameters.iter().all(is_set)
         })
     };
-    machine.core.family == variant.family && variant.extensions.iter().all(has)
+    variant.runs_on(&machine.core.family) && variant.extensions.iter().all(has)
 }
 
 fn module<'a>(machine: &'a Machine, name: &str) -> Option<&'a Module> {
@@ -66,7 +66,8 @@ pub fn run_options(options: &Settings, max_cycles: u64) -> RunOptions {
         _ => None,
     };
     let inputs = options.iter().filter_map(input).collect();
-    RunOptions { max_cycles: Some(max_cycles), inputs, ..RunOptions::default() }
+    let build = BuildSettings::new(options).expect("the study has checked each value");
+    RunOptions { max_cycles: Some(max_cycles), inputs, build, ..RunOptions::default() }
 }
 
 pub fn figures(measured: &Measurement) -> Figures {

@@ -116,7 +116,15 @@ impl Sweep<'_> {
     }
 
     fn outcome(&self, job: &Job, machine_key: &str, machine: &Machine) -> Result<Outcome> {
-        let key = match &job.key {
+        let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
+        let job_key = match &job.key {
+            Some(key) => key.clone(),
+            None => match contained(|| job.workload.build(job.variant, machine, &options)) {
+                Ok(build) => job.workload.fingerprint_of(&build, &options),
+                Err(error) => return Ok(self.failed("build_failed", &error)),
+            },
+        };
+        let key = match &job_key {
             Ok(job_key) => digest(&(machine_key, job_key, job.name, &job.variant.name)),
             Err(error) => return Ok(self.failed("not_run", error)),
         };
@@ -124,7 +132,6 @@ impl Sweep<'_> {
             self.reused.fetch_add(1, Ordering::Relaxed);
             return Ok(outcome);
         }
-        let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
         let outcome = match contained(|| job.workload.run(job.variant, machine, &options)) {
             Ok(measured) => match measured.status.error() {
                 None => Outcome::Ok(measure::figures(&measured)),

@@ -132,6 +132,11 @@ impl Machine {
         self.isa.modules()[self.first_extension..].iter().filter(|module| !module.is_library)
     }
 
+    /// What was changed from outside its files, as keys and values.
+    pub fn settings(&self) -> &[(String, String)] {
+        &self.spec.settings
+    }
+
     pub fn is_added(&self, module: ModuleId) -> bool {
         module.0 >= self.first_extension
     }

@@ -1,22 +1,15 @@
 //! What a run should have given: values from the workload's file, and the rest from its baseline.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
-
 use coresweep_machine::Machine;
 use coresweep_sim::{Input, Output};
 use coresweep_source::{Error, Result};
 
 use crate::inputs::Values;
-use crate::{Measurement, RunOptions, Variant, Workload};
+use crate::{Build, BuildSettings, Measurement, RunOptions, Workload};
 
 /// A limit that is meant to weed out slow variants must not take away their reference.
 const LEAST_BASELINE_CYCLES: u64 = 1 << 32;
 const SHOWN_BYTES: usize = 16;
-
-/// The baseline's runs by their fingerprint. Each is made once, however many threads ask for it.
-#[derive(Default)]
-pub struct Answers(Mutex<HashMap<String, Arc<OnceLock<Result<Measurement>>>>>);
 
 /// Something that a run produces.
 #[derive(Clone, Copy)]
@@ -31,7 +24,7 @@ type Expectation<'a> = (Subject<'a>, Option<&'a [u8]>);
 impl Workload {
     fn expectations(
         &self,
-        variant: &Variant,
+        build: &Build,
         values: &Values,
         options: &RunOptions,
     ) -> Vec<Expectation<'_>> {
@@ -45,28 +38,36 @@ impl Workload {
         let stdout = (self.expected_stdout.is_some() || self.outputs.is_empty())
             .then_some((Subject::Stdout, self.expected_stdout.as_deref().map(str::as_bytes)));
         let all = outputs.chain(stdout).map(|(it, given)| (it, given.filter(|_| is_default)));
-        all.filter(|(_, given)| given.is_some() || variant.name != self.baseline.name).collect()
+        all.filter(|(_, given)| given.is_some() || !self.is_reference(build, options)).collect()
+    }
+
+    /// Whether this is the very program whose output is right by definition. The baseline's own
+    /// sources are not, when they are built with other flags or for another machine.
+    fn is_reference(&self, build: &Build, options: &RunOptions) -> bool {
+        let is_same = |reference: Build| reference.image == build.image;
+        build.variant == self.baseline.name
+            && (self.is_plain() || self.default_build(&self.baseline, options).is_ok_and(is_same))
     }
 
     pub(crate) fn needs_baseline(
         &self,
-        variant: &Variant,
+        build: &Build,
         values: &Values,
         options: &RunOptions,
     ) -> bool {
-        self.expectations(variant, values, options).iter().any(|(_, given)| given.is_none())
+        self.expectations(build, values, options).iter().any(|(_, given)| given.is_none())
     }
 
     /// Whether there was anything to compare, and the first difference.
     pub(crate) fn check(
         &self,
-        variant: &Variant,
+        build: &Build,
         values: &Values,
         options: &RunOptions,
         measured: &Measurement,
     ) -> Result<(bool, Option<Error>)> {
         let mut checked = false;
-        for (subject, given) in self.expectations(variant, values, options) {
+        for (subject, given) in self.expectations(build, values, options) {
             let baseline = if given.is_none() { Some(self.answer(options)?) } else { None };
             let expected = baseline.as_ref().map(|it| subject.of(it)).or(given).unwrap_or_default();
             // That two programs both print nothing shows nothing.
@@ -90,24 +91,26 @@ impl Workload {
         options.max_cycles = options.max_cycles.map(|limit| limit.max(LEAST_BASELINE_CYCLES));
         options.region = None;
         options.host.output = Output::Capture;
+        options.build = BuildSettings::default();
         if matches!(options.host.input, Input::Inherit) {
             options.host.input = Input::default();
         }
-        let key = self.fingerprint(&self.baseline, &options)?;
-        let cell = self.answers.0.lock().expect("no holder panics").entry(key).or_default().clone();
-        let answer = cell.get_or_init(|| {
+        let run = || {
             let machine = Machine::build(&self.files, &self.default_machine(&self.baseline)?)?;
             let measured = self.run(&self.baseline, &machine, &options)?;
             measured.status.error().map_or(Ok(measured), Err)
-        });
-        answer.clone().map_err(|error| {
-            let (name, cause) = (&self.baseline.name, error.title());
-            let title = format!(
-                "the baseline `{name}` of `{}` gives no output to check against: {cause}",
-                self.name
-            );
-            Error::new(title, error.help())
-        })
+        };
+        let key = self.fingerprint(&self.baseline, &options);
+        key.and_then(|key| self.answers.once(key, run)).map_err(|error| self.no_answer(&error))
+    }
+
+    pub(crate) fn no_answer(&self, error: &Error) -> Error {
+        let (name, cause) = (&self.baseline.name, error.title());
+        let title = format!(
+            "the baseline `{name}` of `{}` gives no output to check against: {cause}",
+            self.name
+        );
+        Error::new(title, error.help())
     }
 }
 

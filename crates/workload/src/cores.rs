@@ -16,8 +16,11 @@ pub fn shipped_cores(files: &Files) -> impl Iterator<Item = Result<(String, Stri
 /// The generic core that is named after the program's architecture or family, or else the family's
 /// first core.
 pub fn default_core(files: &Files, program: &Program) -> Result<String> {
-    let family = program.family;
-    let mut names = program.abi.architecture.as_deref().into_iter().chain([family]);
+    core_for(files, program.family, program.abi.architecture.as_deref())
+}
+
+pub(crate) fn core_for(files: &Files, family: &str, architecture: Option<&str>) -> Result<String> {
+    let mut names = architecture.into_iter().chain([family]);
     if let Some(name) = names.find(|name| files.shipped(Kind::Core, name).is_some()) {
         return Ok(name.into());
     }

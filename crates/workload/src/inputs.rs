@@ -7,7 +7,7 @@ use coresweep_sim::Sim;
 use coresweep_source::{Error, Result, suggest};
 use indexmap::IndexMap;
 
-use crate::{Variant, Workload};
+use crate::{Build, Workload};
 
 /// By name. An input that is left out keeps its default.
 pub type Inputs = BTreeMap<String, InputValue>;
@@ -19,29 +19,35 @@ pub enum InputValue {
     Length(usize),
 }
 
+impl InputValue {
+    pub fn length(&self) -> usize {
+        match self {
+            InputValue::Bytes(bytes) => bytes.len(),
+            InputValue::Length(length) => *length,
+        }
+    }
+}
+
 /// The bytes of every input or output, in the order of the workload's file.
 pub type Values = IndexMap<String, Vec<u8>>;
 
 impl Workload {
     /// Fills in the defaults, and refuses what the variant has no place for.
-    pub(crate) fn input_values(&self, variant: &Variant, given: &Inputs) -> Result<Values> {
+    pub(crate) fn input_values(&self, build: &Build, given: &Inputs) -> Result<Values> {
         let mut values: Values = self.inputs().map(|(name, it)| (name.into(), it.into())).collect();
         for (name, value) in given {
             let input = self.inputs.get(name).ok_or_else(|| {
                 let title = format!("`{}` has no input `{name}`", self.name);
                 Error::new(title, suggest(name, self.inputs.keys()))
             })?;
-            let length = match value {
-                InputValue::Bytes(bytes) => bytes.len(),
-                InputValue::Length(length) => *length,
-            };
+            let length = value.length();
             let what = format!("the input `{name}` of `{}`", self.name);
             let fixed = input.default_value().len();
             if input.length_symbol.is_none() && length != fixed {
                 let help = "give it that length, or give it a `length_symbol` in the workload";
                 return Err(Error::new(format!("{what} has {fixed} bytes, not {length}"), help));
             }
-            let capacity = variant.program.require_symbol(input.symbol.get_ref())?.size;
+            let capacity = build.program.require_symbol(input.symbol.get_ref())?.size;
             if length > capacity as usize {
                 let title = format!("{what} holds at most {capacity} bytes, not {length}");
                 return Err(Error::new(title, "shorten it, or enlarge the program's array"));
@@ -54,10 +60,10 @@ impl Workload {
         Ok(values)
     }
 
-    /// The build of a variant that runs with these inputs.
-    pub(crate) fn program<'a>(&self, variant: &'a Variant, values: &Values) -> &'a Program {
+    /// The program of a build that runs with these inputs.
+    pub(crate) fn program<'a>(&self, build: &'a Build, values: &Values) -> &'a Program {
         let has_default_lengths = self.inputs().all(|(name, it)| values[name].len() == it.len());
-        variant.specialized.as_ref().filter(|_| has_default_lengths).unwrap_or(&variant.program)
+        build.specialized.as_ref().filter(|_| has_default_lengths).unwrap_or(&build.program)
     }
 
     /// `stored` are the `values` as the program takes them, with each secret in shares.

@@ -4,21 +4,28 @@
 //! output that has a known right value had it.
 
 mod answer;
+mod build;
+mod call;
+mod contract;
 mod cores;
 mod engine;
 mod inputs;
 mod load;
 mod manifest;
 mod measurement;
+mod memo;
 mod missing;
 mod region;
 mod run;
 mod secrets;
 mod variant;
 
-use coresweep_source::{Files, Location};
+use std::sync::Arc;
+
+use coresweep_source::{Files, Location, SourceFile};
 use indexmap::IndexMap;
 
+pub use build::{Build, BuildSettings};
 pub use cores::{default_core, shipped_cores};
 pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
@@ -47,9 +54,12 @@ pub struct Workload {
     inputs: IndexMap<String, manifest::Input>,
     outputs: IndexMap<String, manifest::Output>,
     expected_stdout: Option<String>,
-    is_plain: bool,
+    /// The `workload.toml`, unless this is a plain program.
+    file: Option<Arc<SourceFile>>,
     files: Files,
-    answers: answer::Answers,
+    builds: build::Builds,
+    /// The baseline's runs, by their fingerprint.
+    answers: memo::Memo<coresweep_source::Result<Measurement>>,
 }
 
 impl Workload {
@@ -60,9 +70,9 @@ impl Workload {
 
     /// If no variant was named and the baseline is for another family, names this family's plainest.
     pub fn prefer_family(&mut self, family: &str) {
-        let fitting = self.variants.iter().filter(|variant| variant.program.family == family);
+        let fitting = self.variants.iter().filter(|variant| variant.runs_on(family));
         if let Some(plainest) = fitting.min_by_key(|variant| variant.extensions.len()).cloned()
-            && self.baseline.program.family != family
+            && !self.baseline.runs_on(family)
         {
             self.variants = vec![plainest];
         }
@@ -70,7 +80,12 @@ impl Workload {
 
     /// True for a program that was given without a `workload.toml`.
     pub fn is_plain(&self) -> bool {
-        self.is_plain
+        self.file.is_none()
+    }
+
+    /// What messages call one of its variants.
+    pub fn name_with(&self, variant: &str) -> String {
+        if self.is_plain() { self.name.clone() } else { format!("{}:{variant}", self.name) }
     }
 
     /// The name and the default value of each input.

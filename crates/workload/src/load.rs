@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use coresweep_machine::ExtensionSpec;
-use coresweep_program::{Program, Symbol};
+use coresweep_machine::{Core, ExtensionSpec};
+use coresweep_program::Program;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, suggest};
 use indexmap::IndexMap;
 
+use crate::build::{Family, Recipe};
+use crate::contract::Contract;
 use crate::manifest::{self, FORMAT, Manifest, Name};
+use crate::variant::Origin;
 use crate::{Variant, Workload};
 
 /// The name of a plain program's only variant.
@@ -15,8 +18,9 @@ const PLAIN_VARIANT: &str = "default";
 const TOO_MANY_SHARES: usize = 65;
 
 impl Workload {
-    /// Loads a shipped workload, a folder with a `workload.toml` or a plain program. Each may be
-    /// followed by `:VARIANT`. A path is relative to the file `relative_to`, if there is one.
+    /// Loads a shipped workload, a folder with a `workload.toml` or a plain program, which may
+    /// be one source file. Each may be followed by `:VARIANT`. A path is relative to the file
+    /// `relative_to`, if there is one.
     pub fn load(files: &Files, name: &str, relative_to: Option<&Location>) -> Result<Workload> {
         let find = |name| files.find(&[Kind::Workload], name, relative_to);
         // A path may hold a colon of its own.
@@ -29,7 +33,14 @@ impl Workload {
         let is_toml = location.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
         let mut workload = match is_toml {
             true => Loader { files, file: files.read_text(&location)? }.workload()?,
-            false => Workload::plain(files, Program::load(files, &location)?, location),
+            false if Recipe::is_source(location.path()) => {
+                let recipe = Arc::new(Recipe::of_source(&location));
+                Workload::plain(files, Origin::Recipe(recipe), location)
+            }
+            false => {
+                let program = Arc::new(Program::load(files, &location)?);
+                Workload::plain(files, Origin::Prebuilt { program, specialized: None }, location)
+            }
         };
         if let Some(name) = variant {
             workload.variants = vec![find_variant(&workload.name, &workload.variants, name)?];
@@ -37,14 +48,13 @@ impl Workload {
         Ok(workload)
     }
 
-    fn plain(files: &Files, program: Program, location: Location) -> Workload {
+    fn plain(files: &Files, origin: Origin, location: Location) -> Workload {
         let variant = Variant {
             name: PLAIN_VARIANT.into(),
             description: String::new(),
             extensions: Vec::new(),
-            family: program.family,
-            program: Arc::new(program),
-            specialized: None,
+            family: origin.family(),
+            origin,
             shares: 1,
         };
         Workload {
@@ -59,8 +69,9 @@ impl Workload {
             inputs: IndexMap::new(),
             outputs: IndexMap::new(),
             expected_stdout: None,
-            is_plain: true,
+            file: None,
             files: files.clone(),
+            builds: Default::default(),
             answers: Default::default(),
         }
     }
@@ -85,13 +96,18 @@ impl Loader<'_> {
         self.file.require_format(FORMAT)?;
         let manifest: Manifest = self.file.parse_toml()?;
         let name = self.name();
+        if let Some(input) = manifest.inputs.values().find(|input| input.secret && input.random) {
+            let help = "keep `secret` for what is under test, and `random` for masks";
+            let error = Error::new("an input cannot be both `secret` and `random`", help);
+            return self.at(&input.symbol, Err(error));
+        }
         let variants = manifest.variants.get_ref().iter();
         let variants = variants.map(|(name, variant)| self.variant(name, variant, &manifest));
         let variants = variants.collect::<Result<Vec<_>>>()?;
         let baseline = match &manifest.baseline {
             Some(baseline) => self.at(baseline, find_variant(&name, &variants, baseline.get_ref())),
             None => {
-                let help = "add `[variants.NAME]` with `program = \"FILE.elf\"`";
+                let help = "add `[variants.NAME]` with `program = \"FILE.elf\"` or `sources = [\"FILE.c\"]`";
                 let first = variants.first().cloned();
                 self.at(&manifest.variants, first.ok_or(Error::new("there is no variant", help)))
             }
@@ -110,8 +126,9 @@ impl Loader<'_> {
             inputs: manifest.inputs,
             outputs: manifest.outputs,
             expected_stdout: manifest.expected_stdout,
-            is_plain: false,
+            file: Some(self.file.clone()),
             files: self.files.clone(),
+            builds: Default::default(),
             answers: Default::default(),
         })
     }
@@ -140,22 +157,41 @@ impl Loader<'_> {
 
     fn variant(
         &self,
-        name: &str,
-        variant: &manifest::Variant,
+        name: &Name,
+        keys: &manifest::Variant,
         manifest: &Manifest,
     ) -> Result<Variant> {
-        let extensions = variant.extensions.iter().map(|text| self.at(text, self.extension(text)));
-        let program = self.program(&variant.program, manifest, false)?;
-        let specialized = variant.specialized.as_ref();
+        let extensions = keys.extensions.iter().map(|text| self.at(text, self.extension(text)));
+        let recipe = Recipe::read(&self.file, name.get_ref(), keys, || self.family(manifest))?;
+        let origin = match (recipe, &keys.program) {
+            (Some(recipe), _) => Origin::Recipe(Arc::new(recipe)),
+            (None, Some(path)) => {
+                let program = self.program(path, manifest, false)?;
+                let specialized = keys.specialized.as_ref();
+                let specialized = specialized.map(|path| self.program(path, manifest, true));
+                Origin::Prebuilt { program, specialized: specialized.transpose()? }
+            }
+            (None, None) => {
+                let help =
+                    "add `program = \"FILE.elf\"`; or `sources` or `build`, to have it built";
+                return self.at(name, Err(Error::new("the key `program` is missing", help)));
+            }
+        };
         Ok(Variant {
-            name: name.into(),
-            description: variant.description.clone(),
+            name: name.to_string(),
+            description: keys.description.clone(),
             extensions: extensions.collect::<Result<_>>()?,
-            family: program.family,
-            program,
-            specialized: specialized.map(|path| self.program(path, manifest, true)).transpose()?,
-            shares: variant.shares.as_ref().map_or(Ok(1), |it| self.shares(it, manifest))?,
+            family: origin.family(),
+            origin,
+            shares: keys.shares.as_ref().map_or(Ok(1), |it| self.shares(it, manifest))?,
         })
+    }
+
+    /// What a variant is built for unless it says: the family of the workload's core, or RV32.
+    fn family(&self, manifest: &Manifest) -> Result<Family> {
+        let Some(name) = &manifest.core else { return Ok(Family::Rv32) };
+        let core = Core::load(self.files, name.get_ref(), Some(&self.file.location), &[]);
+        Ok(Family::named(&self.at(name, core)?.family).unwrap_or(Family::Rv32))
     }
 
     fn shares(&self, shares: &toml::Spanned<usize>, manifest: &Manifest) -> Result<usize> {
@@ -186,69 +222,9 @@ impl Loader<'_> {
     ) -> Result<Arc<Program>> {
         let location = self.file.location.sibling(path.get_ref());
         let program = self.at(path, Program::load(self.files, &location))?;
-        for (noun, region) in [("region", &manifest.region), ("window", &manifest.window)] {
-            let Some(region) = region else { continue };
-            let start = self.symbol(&program, &region.start)?;
-            if start.address == self.symbol(&program, &region.end)?.address {
-                let title = format!("the {noun} of `{location}` ends where it starts");
-                let help = "put the code to be measured between the two symbols";
-                return self.at(&region.end, Err(Error::new(title, help)));
-            }
-        }
-        for input in manifest.inputs.values() {
-            self.check_buffer(&program, &input.symbol, Some(&input.value))?;
-            if input.secret && input.random {
-                let help = "keep `secret` for what is under test, and `random` for masks";
-                let error = Error::new("an input cannot be both `secret` and `random`", help);
-                return self.at(&input.symbol, Err(error));
-            }
-            // A build for one length has no need of it.
-            if let Some(length) = input.length_symbol.as_ref().filter(|_| !is_specialized) {
-                self.check_length(&program, length)?;
-            }
-        }
-        for output in manifest.outputs.values() {
-            self.check_buffer(&program, &output.symbol, output.expected.as_ref())?;
-            output.length_symbol.iter().try_for_each(|it| self.check_length(&program, it))?;
-        }
+        let Manifest { region, window, inputs, outputs, .. } = manifest;
+        Contract { file: &self.file, region, window, inputs, outputs }
+            .check(&program, is_specialized)?;
         Ok(Arc::new(program))
-    }
-
-    fn symbol<'p>(&self, program: &'p Program, name: &Name) -> Result<&'p Symbol> {
-        self.at(name, program.require_symbol(name.get_ref()))
-    }
-
-    fn check_buffer(
-        &self,
-        program: &Program,
-        name: &Name,
-        value: Option<&toml::Spanned<manifest::Hex>>,
-    ) -> Result<()> {
-        let size = self.symbol(program, name)?.size;
-        let buffer = format!("`{name}` in `{}`", program.name);
-        match value.filter(|value| value.get_ref().0.len() > size as usize) {
-            _ if size == 0 => {
-                let help = format!("define it as an array in C, or add `.size {name}, BYTES`");
-                self.at(name, Err(Error::new(format!("{buffer} has no size"), help)))
-            }
-            Some(value) => {
-                let length = value.get_ref().0.len();
-                let title = format!("the value has {length} bytes, but {buffer} holds {size}");
-                self.at(value, Err(Error::new(title, "shorten the value, or enlarge the array")))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn check_length(&self, program: &Program, name: &Name) -> Result<()> {
-        match self.symbol(program, name)?.size {
-            1 | 2 | 4 | 8 => Ok(()),
-            size => {
-                let title =
-                    format!("`{name}` in `{}` has {size} bytes, so it is no length", program.name);
-                let help = format!("define it as a `uint32_t`, or add `.size {name}, 4`");
-                self.at(name, Err(Error::new(title, help)))
-            }
-        }
     }
 }

@@ -1,8 +1,12 @@
 //! The format of `workload.toml`.
 
+use std::num::NonZeroU64;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
+
+use crate::build::{Compiler, Family, Libc};
 
 pub const FORMAT: u32 = 1;
 
@@ -26,14 +30,40 @@ pub struct Manifest {
     pub inputs: IndexMap<String, Input>,
     #[serde(default)]
     pub outputs: IndexMap<String, Output>,
-    pub variants: Spanned<IndexMap<String, Variant>>,
+    pub variants: Spanned<IndexMap<Name, Variant>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Region {
-    pub start: Name,
-    pub end: Name,
+#[serde(try_from = "RegionKeys")]
+pub enum Region {
+    Marks {
+        start: Name,
+        end: Name,
+    },
+    /// From each call of it to its return.
+    Function(Name),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { function = \"NAME\" }")]
+struct RegionKeys {
+    function: Option<Name>,
+    start: Option<Name>,
+    end: Option<Name>,
+}
+
+impl TryFrom<RegionKeys> for Region {
+    type Error = &'static str;
+
+    fn try_from(keys: RegionKeys) -> Result<Region, &'static str> {
+        match (keys.function, keys.start, keys.end) {
+            (Some(function), None, None) => Ok(Region::Function(function)),
+            (None, Some(start), Some(end)) => Ok(Region::Marks { start, end }),
+            (None, Some(_), None) => Err("missing field `end`"),
+            (None, None, Some(_)) => Err("missing field `start`"),
+            _ => Err("expected either `function`, or `start` and `end`"),
+        }
+    }
 }
 
 #[derive(Deserialize, Serialize)]
@@ -61,8 +91,16 @@ pub struct Output {
 pub struct Variant {
     #[serde(default)]
     pub description: String,
-    pub program: Name,
+    pub program: Option<Name>,
     pub specialized: Option<Name>,
+    pub sources: Option<Spanned<Vec<Name>>>,
+    pub build: Option<Spanned<String>>,
+    pub cflags: Option<Spanned<String>>,
+    pub compiler: Option<Spanned<Compiler>>,
+    pub libc: Option<Spanned<Libc>>,
+    pub families: Option<Spanned<Vec<Family>>>,
+    pub watch: Option<Spanned<Vec<Name>>>,
+    pub build_seconds: Option<Spanned<NonZeroU64>>,
     #[serde(default)]
     pub extensions: Vec<Name>,
     pub shares: Option<Spanned<usize>>,

@@ -1,12 +1,13 @@
-//! Counting only what happens between a workload's two marks.
+//! Counting only what happens in a workload's region: between two marks, or in a function.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use coresweep_program::Program;
-use coresweep_sim::{ProfileRow, Sim, Tally};
+use coresweep_sim::{ProfileRow, Sim, Stop, Tally};
 use coresweep_source::{Error, Result};
 
-use crate::manifest;
+use crate::call::{Call, INLINED};
+use crate::manifest::{Name, Region};
 
 /// A stack pointer that has moved further than this has moved to another stack.
 const MOST_STACK_BYTES: u32 = 64 << 20;
@@ -16,6 +17,11 @@ const MOST_STACK_BYTES: u32 = 64 << 20;
 pub struct Meter {
     /// The addresses at which counting starts and stops.
     marks: Option<[u32; 2]>,
+    /// The first instruction of the function that is the region, and its outermost call.
+    function: Option<u32>,
+    call: Option<Call>,
+    /// Where calls have returned. None is forgotten, since a change of stops drops compiled code.
+    return_addresses: BTreeSet<u32>,
     /// Without marks, the stack is measured from `main`: start-up code may move to a stack of its own.
     unreached_main: Option<u32>,
     open: Option<Visit>,
@@ -37,17 +43,13 @@ struct Visit {
 }
 
 impl Meter {
-    pub fn new(
-        region: Option<&manifest::Region>,
-        program: &Program,
-        sim: &mut Sim,
-    ) -> Result<Meter> {
+    pub fn new(region: Option<&Region>, program: &Program, sim: &mut Sim) -> Result<Meter> {
         let mut meter = Meter::default();
         match region {
-            Some(manifest::Region { start, end }) => {
-                let address = |name: &String| program.require_symbol(name).map(|it| it.address);
-                meter.marks = Some([address(start.get_ref())?, address(end.get_ref())?]);
+            Some(Region::Marks { start, end }) => {
+                meter.marks = Some([address(program, start)?, address(program, end)?]);
             }
+            Some(Region::Function(name)) => meter.function = Some(address(program, name)?),
             None => {
                 meter.unreached_main = program.symbol("main").map(|main| main.address);
                 meter.enter(sim);
@@ -59,10 +61,12 @@ impl Meter {
 
     /// Where the engine has to stop, so that [`Meter::observe`] can be called.
     pub fn marks(&self) -> impl Iterator<Item = u32> {
-        self.marks.into_iter().flatten().chain(self.unreached_main)
+        let of_function = self.function.into_iter().chain(self.return_addresses.iter().copied());
+        self.marks.into_iter().flatten().chain(self.unreached_main).chain(of_function)
     }
 
-    pub fn observe(&mut self, sim: &mut Sim) {
+    /// Says whether there is a new place to stop at.
+    pub fn observe(&mut self, sim: &mut Sim) -> bool {
         if self.unreached_main.take_if(|main| *main == sim.pc()).is_some() {
             sim.reset_stack_peak();
         }
@@ -71,6 +75,15 @@ impl Meter {
             Some([_, end]) if sim.pc() == end => self.leave(sim),
             _ => {}
         }
+        if self.call.take_if(|call| call.has_returned(sim)).is_some() {
+            self.leave(sim);
+        }
+        if self.function != Some(sim.pc()) || self.open.is_some() {
+            return false;
+        }
+        self.enter(sim);
+        self.call = Call::entered(sim);
+        self.call.is_some_and(|call| self.return_addresses.insert(call.return_address))
     }
 
     fn enter(&mut self, sim: &mut Sim) {
@@ -106,10 +119,11 @@ impl Meter {
     }
 
     /// What is wrong, if a program that has exited did not pass both marks.
-    pub fn missed_mark(&self, region: &manifest::Region) -> Option<Error> {
-        let (which, name) = match self.visits {
-            0 => ("start", &region.start),
-            _ if self.open.is_some() => ("end", &region.end),
+    pub fn missed_mark(&self, region: &Region) -> Option<Error> {
+        let (which, name) = match (region, self.visits) {
+            (Region::Function(name), 0) => return Some(never_called(name)),
+            (Region::Marks { start, .. }, 0) => ("start", start),
+            (Region::Marks { end, .. }, _) if self.open.is_some() => ("end", end),
             _ => return None,
         };
         Some(Error::new(
@@ -134,5 +148,31 @@ impl Meter {
             counted_until = end.max(counted_until);
         }
         program.code_size(total)
+    }
+}
+
+fn address(program: &Program, name: &Name) -> Result<u32> {
+    program.require_symbol(name.get_ref()).map(|symbol| symbol.address)
+}
+
+fn never_called(function: &Name) -> Error {
+    Error::new(format!("the program never called `{function}`, which is its region"), INLINED)
+}
+
+/// Where the first visit to a region starts and ends. For a function, `sim` is run up to its call.
+pub fn addresses(region: &Region, mut sim: Sim, max_cycles: Option<u64>) -> Result<[u32; 2]> {
+    match region {
+        Region::Marks { start, end } => {
+            Ok([address(sim.program(), start)?, address(sim.program(), end)?])
+        }
+        Region::Function(name) => {
+            let start = address(sim.program(), name)?;
+            sim.set_breakpoints([start]);
+            match (sim.run(max_cycles.unwrap_or(u64::MAX)), Call::entered(&sim)) {
+                (Stop::Breakpoint, Some(call)) => Ok([start, call.return_address]),
+                (Stop::Fault(error), _) => Err(error),
+                _ => Err(never_called(name)),
+            }
+        }
     }
 }

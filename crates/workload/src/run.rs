@@ -12,7 +12,9 @@ use crate::engine::Driver;
 use crate::inputs::Values;
 use crate::manifest::Region;
 use crate::region::Meter;
-use crate::{Engine, Inputs, Measurement, Status, Variant, Workload, missing};
+use crate::{
+    Build, BuildSettings, Engine, Inputs, Measurement, Status, Variant, Workload, missing,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
@@ -20,6 +22,7 @@ pub struct RunOptions {
     /// For the whole run, not just its region.
     pub max_cycles: Option<u64>,
     pub inputs: Inputs,
+    pub build: BuildSettings,
     pub host: Options,
     /// Measured in place of the workload's own.
     pub region: Option<Region>,
@@ -28,7 +31,7 @@ pub struct RunOptions {
 /// A run in progress, for callers that stop it on the way, as a debugger does.
 pub struct Run<'a> {
     workload: &'a Workload,
-    variant: &'a Variant,
+    build: Build,
     machine: Cow<'a, Machine>,
     options: &'a RunOptions,
     values: Values,
@@ -58,14 +61,15 @@ impl Workload {
         machine: &'a Machine,
         options: &'a RunOptions,
     ) -> Result<Run<'a>> {
-        let values = self.input_values(variant, &options.inputs)?;
-        let program = self.program(variant, &values);
-        let (machine, mut sim) = self.boot(variant, machine, options, &values)?;
+        let build = self.build(variant, machine, options)?;
+        let values = self.input_values(&build, &options.inputs)?;
+        let program = self.program(&build, &values);
+        let (machine, mut sim) = self.boot(&build, machine, options, &values)?;
         let meter = Meter::new(self.region(options), program, &mut sim)?;
         let driver = Driver::new(options.engine, sim);
         let breakpoints = Vec::new();
         let mut run =
-            Run { workload: self, variant, machine, options, values, driver, meter, breakpoints };
+            Run { workload: self, build, machine, options, values, driver, meter, breakpoints };
         run.set_breakpoints([]);
         Ok(run)
     }
@@ -77,28 +81,34 @@ impl Workload {
     /// The machine in the program's byte order, and on it the program with its inputs.
     pub(crate) fn boot<'a>(
         &self,
-        variant: &Variant,
+        build: &Build,
         machine: &'a Machine,
         options: &RunOptions,
         values: &Values,
     ) -> Result<(Cow<'a, Machine>, Sim)> {
-        let program = self.program(variant, values);
+        let program = self.program(build, values);
         missing::require_fpu(program, machine)?;
         let machine = machine.in_byte_order(&self.files, program.big_endian)?;
         let mut sim = Sim::new(&machine, program, options.host.clone())?;
-        let stored = self.in_shares(variant, values, options.host.seed)?;
+        let stored = self.in_shares(build, values, options.host.seed)?;
         self.write_inputs(&mut sim, program, values, &stored)?;
         Ok((machine, sim))
     }
 
-    /// A hash of all that decides a variant's result, apart from the machine that it runs on. It
-    /// does not depend on where the files are, nor on the engine.
+    /// The [fingerprint](Workload::fingerprint_of) of a variant's build for its default machine.
     pub fn fingerprint(&self, variant: &Variant, options: &RunOptions) -> Result<String> {
-        let values = self.input_values(variant, &options.inputs)?;
-        let program = self.program(variant, &values);
+        self.fingerprint_of(&self.default_build(variant, options)?, options)
+    }
+
+    /// A hash of all that decides a build's result, apart from the machine that it runs on. It
+    /// does not depend on where the files are, nor on the engine.
+    pub fn fingerprint_of(&self, build: &Build, options: &RunOptions) -> Result<String> {
+        let values = self.input_values(build, &options.inputs)?;
+        let program = self.program(build, &values);
         let mut baseline = Vec::new();
-        if self.needs_baseline(variant, &values, options) {
-            baseline.push(self.fingerprint(&self.baseline, options)?);
+        if self.needs_baseline(build, &values, options) {
+            let its_own = self.fingerprint(&self.baseline, options);
+            baseline.push(its_own.map_err(|error| self.no_answer(&error))?);
             for extension in &self.baseline.extensions {
                 let kinds = [Kind::Extension, Kind::Base];
                 let text =
@@ -110,11 +120,11 @@ impl Workload {
             Input::Bytes(bytes) => Some(bytes),
             Input::Inherit => None,
         };
-        let values = self.in_shares(variant, &values, options.host.seed)?;
+        let values = self.in_shares(build, &values, options.host.seed)?;
         let facts = (
             (
                 Path::new(&program.name).file_name().map(|it| it.to_string_lossy()),
-                blake3::hash(&program.raw).as_bytes().to_owned(),
+                build.image.clone().unwrap_or_else(|| blake3::hash(&program.raw).to_string()),
             ),
             (self.region(options), &self.inputs, &self.outputs, &self.expected_stdout),
             (values, options.max_cycles, &options.host.arguments, stdin, options.host.seed),
@@ -164,7 +174,9 @@ impl Run<'_> {
             if matches!(stop, Stop::Exit(_) | Stop::Fault(_)) {
                 return stop;
             }
-            self.meter.observe(self.driver.sim_mut());
+            if self.meter.observe(self.driver.sim_mut()) {
+                self.set_breakpoints(self.breakpoints.clone());
+            }
             if self.breakpoints.contains(&self.sim().pc()) {
                 return Stop::Breakpoint;
             } else if matches!(stop, Stop::CycleLimit) {
@@ -219,7 +231,7 @@ impl Run<'_> {
                 Ok(outputs) => {
                     measured.outputs = outputs;
                     let (checked, difference) =
-                        workload.check(self.variant, &self.values, self.options, &measured)?;
+                        workload.check(&self.build, &self.values, self.options, &measured)?;
                     measured.checked = checked;
                     difference
                 }

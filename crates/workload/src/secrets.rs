@@ -6,7 +6,8 @@ use coresweep_source::{Error, Result};
 use fastrand::Rng;
 
 use crate::inputs::{Values, places};
-use crate::{RunOptions, Variant, Workload};
+use crate::region::addresses;
+use crate::{Build, RunOptions, Variant, Workload};
 
 /// A program with its inputs, before its first instruction.
 pub struct Specimen {
@@ -44,21 +45,16 @@ pub fn share(value: &[u8], count: usize, draw: impl FnOnce(&mut [u8])) -> Vec<u8
 
 impl Workload {
     /// The inputs as a variant takes them.
-    pub(crate) fn in_shares(
-        &self,
-        variant: &Variant,
-        values: &Values,
-        seed: u64,
-    ) -> Result<Values> {
+    pub(crate) fn in_shares(&self, build: &Build, values: &Values, seed: u64) -> Result<Values> {
         let (mut stored, mut generator) = (values.clone(), Rng::with_seed(seed));
         for (name, input) in self.inputs.iter().filter(|(_, input)| input.secret) {
-            stored[name] = share(&values[name], variant.shares, |masks| generator.fill(masks));
-            let symbol = self.program(variant, values).require_symbol(input.symbol.get_ref())?;
+            stored[name] = share(&values[name], build.shares, |masks| generator.fill(masks));
+            let symbol = self.program(build, values).require_symbol(input.symbol.get_ref())?;
             let needed = stored[name].len();
             if needed > symbol.size as usize {
                 let title = format!(
                     "the {} shares of `{name}` take {needed} bytes, but `{}` holds {}",
-                    variant.shares, symbol.name, symbol.size
+                    build.shares, symbol.name, symbol.size
                 );
                 return Err(Error::new(title, "enlarge the array, or correct `shares`"));
             }
@@ -72,12 +68,13 @@ impl Workload {
         machine: &Machine,
         options: &RunOptions,
     ) -> Result<Specimen> {
-        let values = self.input_values(variant, &options.inputs)?;
-        let program = self.program(variant, &values);
+        let build = &self.build(variant, machine, options)?;
+        let values = self.input_values(build, &options.inputs)?;
+        let program = self.program(build, &values);
         let (mut secrets, mut masks) = (Vec::new(), Vec::new());
         for (name, input) in self.inputs.iter().filter(|(_, it)| it.secret || it.random) {
             let (list, shares) =
-                if input.secret { (&mut secrets, variant.shares) } else { (&mut masks, 1) };
+                if input.secret { (&mut secrets, build.shares) } else { (&mut masks, 1) };
             let (symbol, value) = (program.require_symbol(input.symbol.get_ref())?, &values[name]);
             let addresses = places(program, symbol, value.len() * shares);
             list.push(VariedInput { name: name.clone(), value: value.clone(), shares, addresses });
@@ -85,12 +82,10 @@ impl Workload {
         if secrets.iter().all(|secret| secret.value.is_empty()) {
             return Err(self.lacks_secret(secrets.first()));
         }
-        let address = |name: &String| program.require_symbol(name).map(|symbol| symbol.address);
-        let window = match self.window.as_ref().or(self.region.as_ref()) {
-            Some(marks) => Some([address(marks.start.get_ref())?, address(marks.end.get_ref())?]),
-            None => None,
-        };
-        let (_, sim) = self.boot(variant, machine, options, &values)?;
+        let boot = || self.boot(build, machine, options, &values).map(|(_, sim)| sim);
+        let window = self.window.as_ref().or(self.region.as_ref());
+        let window = window.map(|it| addresses(it, boot()?, options.max_cycles)).transpose()?;
+        let sim = boot()?;
         let public = self.inputs.iter().filter(|(_, input)| !input.secret && !input.random);
         let public = public.map(|(name, _)| values[name].clone()).collect();
         Ok(Specimen { sim, window, secrets, masks, public })
@@ -101,7 +96,7 @@ impl Workload {
             let title = format!("the secret `{name}` of `{}` is empty", self.name);
             return Error::new(title, "give it a value of at least one byte");
         }
-        let help = match self.is_plain {
+        let help = match self.is_plain() {
             true => "write a `workload.toml` for it, with `secret = true` under `[inputs.NAME]`; \
                      `coresweep new workload NAME` gives one to start from"
                 .into(),

@@ -7,6 +7,8 @@ use coresweep_machine::{ExtensionSpec, MachineSpec};
 use coresweep_program::Program;
 use coresweep_source::Result;
 
+use crate::build::Recipe;
+use crate::cores::core_for;
 use crate::{Workload, default_core};
 
 #[derive(Clone, Debug)]
@@ -15,16 +17,49 @@ pub struct Variant {
     pub description: String,
     /// What it needs, by shipped name or absolute path.
     pub extensions: Vec<ExtensionSpec>,
+    /// The one that it runs on when no core is named.
     pub family: &'static str,
-    /// Takes inputs of any length.
-    pub program: Arc<Program>,
-    /// Built for exactly the default lengths.
-    pub specialized: Option<Arc<Program>>,
+    pub(crate) origin: Origin,
     /// It takes each secret as this many shares.
     pub shares: usize,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    Prebuilt { program: Arc<Program>, specialized: Option<Arc<Program>> },
+    Recipe(Arc<Recipe>),
+}
+
+impl Origin {
+    pub fn family(&self) -> &'static str {
+        match self {
+            Origin::Prebuilt { program, .. } => program.family,
+            Origin::Recipe(recipe) => recipe.families[0].name(),
+        }
+    }
+}
+
 impl Variant {
+    /// Its program, unless that is built for each machine.
+    pub fn prebuilt(&self) -> Option<&Program> {
+        match &self.origin {
+            Origin::Prebuilt { program, .. } => Some(program),
+            Origin::Recipe(_) => None,
+        }
+    }
+
+    pub fn runs_on(&self, family: &str) -> bool {
+        match &self.origin {
+            Origin::Prebuilt { program, .. } => program.family == family,
+            Origin::Recipe(recipe) => recipe.families.iter().any(|it| it.name() == family),
+        }
+    }
+
+    /// Whether one of the [`BuildSettings`](crate::BuildSettings) can change it.
+    pub fn takes(&self, setting: &str) -> bool {
+        matches!(&self.origin, Origin::Recipe(recipe) if recipe.takes(setting))
+    }
+
     /// Adds the extensions that the variant needs. One of the same name that is already there
     /// stays, so that the user can give it parameters, or swap in an edited copy.
     pub fn add_extensions(&self, extensions: &mut Vec<ExtensionSpec>) {
@@ -47,9 +82,10 @@ impl Variant {
 impl Workload {
     /// The core on which a variant runs when the user names none.
     pub fn default_core(&self, variant: &Variant) -> Result<String> {
-        match &self.core {
-            Some(core) if variant.family == self.baseline.family => Ok(core.clone()),
-            _ => default_core(&self.files, &variant.program),
+        match (&self.core, variant.prebuilt()) {
+            (Some(core), _) if variant.family == self.baseline.family => Ok(core.clone()),
+            (_, Some(program)) => default_core(&self.files, program),
+            (_, None) => core_for(&self.files, variant.family, None),
         }
     }
 

@@ -99,7 +99,7 @@ impl Checker<'_> {
         let ending = location.path().extension().unwrap_or_default().to_ascii_lowercase();
         match ending.to_str() {
             Some("toml") => {}
-            Some("elf" | "hex") => return Ok(Kind::Workload),
+            Some("elf" | "hex" | "c" | "s") => return Ok(Kind::Workload),
             _ => return Ok(Kind::Extension),
         }
         let keys: IndexMap<String, IgnoredAny> = self.files.read_text(location)?.parse_toml()?;
@@ -222,8 +222,11 @@ impl Checker<'_> {
 
     fn workload(&mut self, name: &str) -> Result<()> {
         let workload = Workload::load(self.files, name, None)?;
-        let options =
-            RunOptions { max_cycles: Some(self.arguments.max_cycles), ..RunOptions::default() };
+        let options = RunOptions {
+            max_cycles: Some(self.arguments.max_cycles),
+            build: self.arguments.machine.build_settings()?,
+            ..RunOptions::default()
+        };
         workload.variants.iter().try_for_each(|variant| {
             let machine = self.arguments.machine.build_for(self.files, &workload, variant);
             let outcome = machine.and_then(|machine| {

@@ -21,8 +21,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
         let job = Job::load(files, &self.program, &self.machine, RunOptions::default())?;
-        let program = &job.workload.default_variant().program;
-        terminal::print(coresweep_asm::listing(&job.machine.isa, program))?;
+        let build =
+            job.workload.build(job.workload.default_variant(), &job.machine, &job.options)?;
+        let machine = job.machine.in_byte_order(files, build.program.big_endian)?;
+        terminal::print(coresweep_asm::listing(&machine.isa, &build.program))?;
         Ok(ExitCode::SUCCESS)
     }
 }

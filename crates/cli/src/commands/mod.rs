@@ -67,7 +67,7 @@ impl Command {
             Command::Merge(arguments) => arguments.execute(),
             Command::Reproduce(arguments) => arguments.execute(files),
             Command::Leakage(arguments) => arguments.execute(files),
-            Command::New(arguments) => arguments.execute(),
+            Command::New(arguments) => arguments.execute(files),
             Command::List(arguments) => arguments.execute(files),
         }
     }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use coresweep_source::{Error, Result};
+use coresweep_source::{Error, Files, Location, Result};
+use coresweep_workload::Workload;
 
 use crate::terminal;
 
@@ -39,17 +40,15 @@ impl Kind {
             Kind::Extension => &[(".isa", template!("extension.isa"))],
             Kind::Core => &[(".toml", template!("core.toml"))],
             Kind::Study => &[(".toml", template!("study.toml"))],
-            Kind::Workload => &[
-                ("/workload.toml", template!("workload.toml")),
-                ("/main.c", template!("main.c")),
-                ("/Makefile", template!("Makefile")),
-            ],
+            Kind::Workload => {
+                &[("/workload.toml", template!("workload.toml")), ("/main.c", template!("main.c"))]
+            }
         }
     }
 }
 
 impl Arguments {
-    pub fn execute(self) -> Result<ExitCode> {
+    pub fn execute(self, catalogue: &Files) -> Result<ExitCode> {
         let files = self.kind.files();
         let given = self.name.file_name().unwrap_or_default().to_string_lossy();
         let name = given.strip_suffix(files[0].0).unwrap_or(&given);
@@ -63,16 +62,56 @@ impl Arguments {
             let title = format!("`{}` is there already", taken.display());
             return Err(Error::new(title, "choose another name, or remove it"));
         }
+        let mut blanks = vec![("NAME", name.to_owned()), ("IDENTIFIER", name.replace('-', "_"))];
+        if matches!(self.kind, Kind::Study) {
+            blanks.extend(study_of(catalogue, &self.name.with_file_name(".")));
+        }
         for (ending, template) in files {
-            let parts = template
-                .split("NAME")
-                .map(|part| part.replace("IDENTIFIER", &name.replace('-', "_")));
-            let (path, text) = (path(ending), parts.collect::<Vec<_>>().join(name));
+            let (path, text) = (path(ending), filled(template, &blanks));
             create(&path, &text).map_err(|error| terminal::unwritable(&path, &error))?;
             terminal::print(path.display())?;
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Replaces each blank once, so that what is put in is never taken for another blank.
+fn filled(template: &str, blanks: &[(&str, String)]) -> String {
+    let Some(((blank, text), others)) = blanks.split_first() else { return template.to_owned() };
+    template.split(blank).map(|part| filled(part, others)).collect::<Vec<_>>().join(text)
+}
+
+/// A study of the workloads and descriptions in a folder. If it has no workload, of shipped ones.
+fn study_of(files: &Files, folder: &Path) -> [(&'static str, String); 3] {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> =
+        entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+    names.sort();
+    let own = names.iter().filter(|name| folder.join(name).join("workload.toml").is_file());
+    // The slash keeps a folder apart from a shipped workload of its name.
+    let own: Vec<String> = own.map(|name| format!("{name}/")).collect();
+    let descriptions = names.iter().filter(|name| name.ends_with(".isa")).map(String::as_str);
+    let is_compiled = |name: &String| {
+        let workload = Workload::load(files, name, Some(&Location::Disk(folder.join("study"))));
+        workload.is_ok_and(|it| it.variants.iter().any(|variant| variant.takes("build.cflags")))
+    };
+    let (extensions, workloads, axis) = match own.is_empty() {
+        true => (
+            vec!["chimera-bru", "chimera-cr"],
+            vec!["ascon-hash".to_owned()],
+            r#""chimera-cr.rounds_per_cycle" = [1, 2]"#,
+        ),
+        false if own.iter().any(is_compiled) => {
+            (descriptions.collect(), own, r#""build.cflags" = ["-O2", "-Os"]"#)
+        }
+        false => (descriptions.collect(), own, r#""memory.data_wait" = [0]"#),
+    };
+    let choices = [vec![]].into_iter().chain(extensions.into_iter().map(|name| vec![name]));
+    [
+        ("CHOICES", toml::Value::from(Vec::from_iter(choices)).to_string()),
+        ("WORKLOADS", toml::Value::from(workloads).to_string()),
+        ("AXIS", axis.to_owned()),
+    ]
 }
 
 fn create(path: &Path, text: &str) -> std::io::Result<()> {

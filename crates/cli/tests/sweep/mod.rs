@@ -1,6 +1,8 @@
 //! Sweeps, as a user runs them.
 
+mod building;
 mod clusters;
+mod compiling;
 mod mistakes;
 mod resuming;
 mod shipped;
@@ -10,7 +12,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Finished, coresweep_in, project};
+use crate::support::{Finished, command, finish, project};
 
 type Row = HashMap<String, String>;
 
@@ -55,7 +57,14 @@ impl Desk {
     }
 
     fn run(&self, words: &str) -> Finished {
-        coresweep_in(&self.path, &words.split(' ').collect::<Vec<_>>())
+        finish(self.command().args(words.split(' ')))
+    }
+
+    /// With a cache of builds that is this desk's alone.
+    fn command(&self) -> assert_cmd::Command {
+        let mut command = command();
+        command.current_dir(&self.path).env("CORESWEEP_CACHE", self.path.with_file_name("cache"));
+        command
     }
 
     fn succeed(&self, words: &str) -> Finished {
@@ -85,7 +94,7 @@ impl Desk {
     }
 }
 
-fn rows(folder: &Path) -> Vec<Row> {
+pub fn rows(folder: &Path) -> Vec<Row> {
     let mut reader = csv::Reader::from_path(folder.join("results.csv")).unwrap();
     reader.deserialize().map(Result::unwrap).collect()
 }

@@ -7,7 +7,7 @@ use std::collections::hash_map::Entry;
 
 use coresweep_machine::as_parameter;
 use coresweep_source::{Error, Result};
-use coresweep_workload::{Variant, Workload};
+use coresweep_workload::{BuildSettings, Variant, Workload};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::results::INPUT_AXIS;
@@ -34,8 +34,8 @@ pub(crate) struct Job<'a> {
     pub workload: &'a Workload,
     pub variant: &'a Variant,
     pub options: Settings,
-    /// Its content, or why it cannot be run.
-    pub key: Result<String>,
+    /// Its content, or why it cannot be run; `None` if its program is built for each machine.
+    pub key: Option<Result<String>>,
 }
 
 #[derive(serde::Serialize)]
@@ -90,10 +90,22 @@ impl<'a> Plan<'a> {
 
     /// Equal for two plans only if they give the same results, wherever their files are.
     pub(crate) fn fingerprint(&self) -> String {
-        let jobs = self
-            .jobs
-            .iter()
-            .map(|it| (it.name, &it.variant.name, &it.options, it.key.as_ref().ok()));
+        // One build of a variant stands for the headers and the compiler of them all.
+        let usual = measure::run_options(&Settings::new(), self.outline.max_cycles);
+        let mut recipes = HashMap::new();
+        let jobs = self.jobs.iter().map(|Job { name, workload, variant, options, key }| {
+            let of_recipe = || {
+                let built = workload.fingerprint(variant, &usual).ok();
+                digest(&(workload.recipe_fingerprint(variant), built))
+            };
+            let key = match key {
+                Some(key) => key.clone().ok(),
+                None => {
+                    Some(recipes.entry((name, &variant.name)).or_insert_with(of_recipe).clone())
+                }
+            };
+            (name, &variant.name, options, key)
+        });
         let supplied = self.machines.iter().map(|design| self.study.synthesised_for(design));
         let supplied = supplied.map(|it| it.map(|it| (it.kge, it.includes_core, &it.source)));
         let hardware = (&self.platform_keys, &self.machines, supplied.collect::<Vec<_>>());
@@ -226,22 +238,32 @@ impl Job<'_> {
     }
 }
 
-/// Every variant of every workload, at every size of the inputs that the workload has.
+/// Every variant of every workload, at every size of the inputs that the workload has, and with
+/// every value of the axes that change its build.
 fn jobs(study: &Study) -> Result<Vec<Job<'_>>> {
     let mut jobs = Vec::new();
     for (name, (workload, _)) in &study.workloads {
         let has = |input: &str| workload.inputs().any(|(name, _)| name == input);
         let applies = |axis: &&Axis| axis.name.strip_prefix(INPUT_AXIS).is_some_and(has);
         let axes: Vec<&Axis> = study.axes.iter().filter(applies).collect();
-        let more = Axis::count(&axes).saturating_mul(workload.variants.len());
+        let of_builds = |variant: &Variant| -> Vec<&Axis> {
+            let changes =
+                |axis: &&Axis| BuildSettings::is_key(&axis.name) && variant.takes(&axis.name);
+            study.axes.iter().filter(changes).collect()
+        };
+        let builds = workload.variants.iter().map(|variant| Axis::count(&of_builds(variant)));
+        let more = Axis::count(&axes).saturating_mul(builds.fold(0, usize::saturating_add));
         within_limit(more.saturating_add(jobs.len()))?;
-        for options in Axis::combinations(&axes) {
+        for sizes in Axis::combinations(&axes) {
             for variant in &workload.variants {
-                let key = workload.fingerprint(
-                    variant,
-                    &measure::run_options(&options, study.outline.max_cycles),
-                );
-                jobs.push(Job { name, workload, variant, options: options.clone(), key });
+                let key = variant.prebuilt().map(|_| {
+                    let options = measure::run_options(&sizes, study.outline.max_cycles);
+                    workload.fingerprint(variant, &options)
+                });
+                for settings in Axis::combinations(&of_builds(variant)) {
+                    let options = sizes.clone().into_iter().chain(settings).collect();
+                    jobs.push(Job { name, workload, variant, options, key: key.clone() });
+                }
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Pairs each core with each choice of extensions, and finds the axes that apply to the pair.
 
 use coresweep_machine::Machine;
-use coresweep_source::{Error, Result};
+use coresweep_source::{Error, Result, suggest};
+use coresweep_workload::BuildSettings;
 
 use crate::study::{Axis, marked};
 use crate::{Design, Study, measure};
@@ -41,7 +42,7 @@ pub fn platforms(study: &Study) -> Result<(Vec<Platform<'_>>, Vec<String>)> {
         let (extensions, cause) = (design.extensions.join("+"), measure::cause(study, &error));
         notes.push(format!("{extensions} on {}, since {cause}", design.core));
     }
-    for axis in study.axes.iter().filter(|axis| !axis.is_input()) {
+    for axis in study.axes.iter().filter(|axis| !axis.is_software()) {
         apply(study, axis, &mut platforms)?;
     }
     Ok((platforms, notes))
@@ -62,7 +63,14 @@ fn apply<'a>(study: &Study, axis: &'a Axis, platforms: &mut [Platform<'a>]) -> R
     }
     // A machine that has the axis's extension knows best what is wrong with it.
     let best = refusals.into_iter().max_by_key(|(has_extension, _)| *has_extension);
-    best.map_or(Ok(()), |(_, it)| Err(Error::new(it.title(), it.help()).at(&axis.span, "")))
+    let error = best.map(|(has_extension, it)| match axis.name.starts_with("build.") {
+        true if !has_extension => {
+            let help = suggest(&axis.name, BuildSettings::KEYS);
+            Error::new(format!("unknown key `{}`", axis.name), help)
+        }
+        _ => Error::new(it.title(), it.help()),
+    });
+    error.map_or(Ok(()), |it| Err(it.at(&axis.span, "")))
 }
 
 impl Platform<'_> {

@@ -3,7 +3,7 @@
 //! A design is a machine with a variant that every workload has. Since each workload may as well
 //! use another variant, a machine also enters with the fastest variant of each.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{Design, Figures, Front, INPUT_AXIS, Outcome, Outline, Point, Ranking, Settings};
 
@@ -71,12 +71,22 @@ fn designs<'a>(each: &'a Ranking, fronts: &[&Front]) -> Vec<(&'a str, Vec<usize>
         let figures = each.points[index].outcome.figures();
         (!each.standings[index].within_limits, figures.map(|it| (it.cycles, it.code_bytes)))
     };
-    let mut machines: IndexMap<(usize, Vec<String>), Picks> = IndexMap::new();
+    let mut machines: IndexMap<(usize, &Vec<String>), Picks> = IndexMap::new();
+    let all = fronts.iter().flat_map(|front| good_points(each, front));
+    let builds: IndexSet<_> = all.map(|index| build(&each.points[index])).collect();
+    // A point that an axis does not change, as a prebuilt one, counts for each of its values.
+    let containing = |own: Vec<String>| {
+        let is_within =
+            |part: &[String], whole: &[String]| part.iter().all(|it| whole.contains(it));
+        builds.iter().filter(move |build| is_within(&own, build))
+    };
     for (number, front) in fronts.iter().enumerate() {
-        for index in good_points(each, front) {
+        let entries = good_points(each, front).flat_map(|index| {
+            containing(build(&each.points[index])).map(move |build| (index, build))
+        });
+        for (index, build) in entries {
             let point = &each.points[index];
-            let options = without_inputs(point).values().map(ToString::to_string).collect();
-            let picks = machines.entry((point.machine, options)).or_default();
+            let picks = machines.entry((point.machine, build)).or_default();
             picks.by_variant.entry(&point.variant).or_default().push(index);
             picks.baselines.extend(point.baseline.then_some(index));
             let fastest = picks.fastest.entry(number).or_insert(index);
@@ -93,7 +103,13 @@ fn designs<'a>(each: &'a Ranking, fronts: &[&Front]) -> Vec<(&'a str, Vec<usize>
         }
         designs.into_iter().filter(|design| design.1.len() == fronts.len())
     };
-    machines.into_values().flat_map(designs_of).collect()
+    let distinct: IndexSet<_> = machines.into_values().flat_map(designs_of).collect();
+    distinct.into_iter().collect()
+}
+
+/// The values of the axes that have changed a point's program.
+fn build(point: &Point) -> Vec<String> {
+    without_inputs(point).iter().map(|(axis, value)| format!("{axis}={value}")).collect()
 }
 
 /// The weighted geometric mean of each figure, to the nearest whole number.
@@ -111,7 +127,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
         machine: picks[0].machine,
         workload: OVERALL.to_owned(),
         variant: variant.to_owned(),
-        options: without_inputs(picks[0]),
+        options: picks.iter().flat_map(|point| without_inputs(point)).collect(),
         baseline: picks.iter().all(|point| point.baseline),
         outcome: Outcome::Ok(Figures {
             checked: all().all(|figures| figures.checked),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use coresweep_source::{Error, Result, SourceFile, Span};
+use coresweep_workload::BuildSettings;
 use serde::Deserialize;
 
 use super::file::Keyed;
@@ -19,6 +20,11 @@ pub struct Axis {
 impl Axis {
     pub fn is_input(&self) -> bool {
         self.name.starts_with(INPUT_AXIS)
+    }
+
+    /// Whether it changes what is run, and not the machine.
+    pub fn is_software(&self) -> bool {
+        self.is_input() || BuildSettings::is_key(&self.name)
     }
 
     /// Its name and its values as text.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use coresweep_machine::ExtensionSpec;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, suggest};
-use coresweep_workload::Workload;
+use coresweep_workload::{BuildSettings, Workload};
 use indexmap::{IndexMap, IndexSet};
 use toml::Spanned;
 
@@ -215,6 +215,7 @@ impl Reader<'_> {
                 Some(_) if !values.iter().all(is_length) => {
                     Some(Error::new(format!("`{name}` is a length"), "give whole numbers of bytes"))
                 }
+                None if BuildSettings::is_key(&name) => build_refusal(&name, &values, workloads),
                 _ => None,
             };
             if let Some(error) = refusal {
@@ -289,6 +290,16 @@ impl Reader<'_> {
     }
 }
 
+fn build_refusal(axis: &str, values: &[Value], workloads: &Workloads) -> Option<Error> {
+    let mut variants = workloads.values().flat_map(|it| &it.0.variants);
+    if !variants.any(|variant| variant.takes(axis)) {
+        let help =
+            "it is for variants that are built from their sources; prebuilt ones stay as they are";
+        return Some(Error::new(format!("`{axis}` changes no variant of this study"), help));
+    }
+    values.iter().find_map(|value| BuildSettings::new([(axis, value)]).err())
+}
+
 /// Adds the study's line to an error, after the line in another file that it may be about.
 pub(crate) fn marked<T>(result: Result<T>, span: &Span) -> Result<T> {
     result.map_err(|error| error.at(span, ""))
@@ -305,7 +316,7 @@ fn machine_vocabulary(
         ("extension".into(), extensions.clone()),
         ("extensions".into(), extensions),
     ]);
-    vocabulary.extend(axes.iter().filter(|axis| !axis.is_input()).map(Axis::words));
+    vocabulary.extend(axes.iter().filter(|axis| !axis.is_software()).map(Axis::words));
     vocabulary
 }
 
@@ -315,6 +326,6 @@ fn software_vocabulary(workloads: &Workloads, axes: &[Axis]) -> Vocabulary {
         ("workload".into(), workloads.keys().cloned().collect()),
         ("variant".into(), variants.map(|variant| variant.name.clone()).collect()),
     ]);
-    vocabulary.extend(axes.iter().filter(|axis| axis.is_input()).map(Axis::words));
+    vocabulary.extend(axes.iter().filter(|axis| axis.is_software()).map(Axis::words));
     vocabulary
 }

@@ -1,0 +1,128 @@
+//! The symbols that a workload's file names, which each of its programs must have.
+
+use std::sync::Arc;
+
+use coresweep_program::{Program, Symbol};
+use coresweep_source::{Error, Result, SourceFile};
+use indexmap::IndexMap;
+
+use crate::Workload;
+use crate::call::INLINED;
+use crate::manifest::{self, Name, Region};
+
+pub struct Contract<'a> {
+    pub file: &'a Arc<SourceFile>,
+    pub region: &'a Option<Region>,
+    pub window: &'a Option<Region>,
+    pub inputs: &'a IndexMap<String, manifest::Input>,
+    pub outputs: &'a IndexMap<String, manifest::Output>,
+}
+
+impl Workload {
+    /// A plain program has none.
+    pub(crate) fn contract(&self) -> Option<Contract<'_>> {
+        let Workload { file, region, window, inputs, outputs, .. } = self;
+        Some(Contract { file: file.as_ref()?, region, window, inputs, outputs })
+    }
+
+    /// The functions that stand for the region and the window.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &str> {
+        self.region.iter().chain(&self.window).filter_map(|region| match region {
+            Region::Function(name) => Some(name.get_ref().as_str()),
+            Region::Marks { .. } => None,
+        })
+    }
+
+    /// Those functions, and the variables of the inputs and outputs.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = &str> {
+        let inputs = self.inputs.values().map(|it| (&it.symbol, &it.length_symbol));
+        let outputs = self.outputs.values().map(|it| (&it.symbol, &it.length_symbol));
+        let variables =
+            inputs.chain(outputs).flat_map(|(array, length)| length.iter().chain([array]));
+        variables.map(|name| name.get_ref().as_str()).chain(self.functions())
+    }
+}
+
+impl Contract<'_> {
+    pub fn check(&self, program: &Program, is_specialized: bool) -> Result<()> {
+        for (noun, region) in [("region", self.region), ("window", self.window)] {
+            region.iter().try_for_each(|region| self.check_region(program, noun, region))?;
+        }
+        for input in self.inputs.values() {
+            self.check_buffer(program, &input.symbol, Some(&input.value))?;
+            // A build for one length has no need of it.
+            if let Some(length) = input.length_symbol.as_ref().filter(|_| !is_specialized) {
+                self.check_length(program, length)?;
+            }
+        }
+        for output in self.outputs.values() {
+            self.check_buffer(program, &output.symbol, output.expected.as_ref())?;
+            output.length_symbol.iter().try_for_each(|it| self.check_length(program, it))?;
+        }
+        Ok(())
+    }
+
+    fn check_region(&self, program: &Program, noun: &str, region: &Region) -> Result<()> {
+        match region {
+            Region::Marks { start, end } => {
+                if self.symbol(program, start)?.address == self.symbol(program, end)?.address {
+                    let title = format!("the {noun} of `{}` ends where it starts", program.name);
+                    let help = "put the code to be measured between the two symbols";
+                    return self.at(end, Err(Error::new(title, help)));
+                }
+            }
+            Region::Function(name) => {
+                let symbol = program.require_symbol(name.get_ref()).map_err(|error| {
+                    Error::new(error.title(), format!("{}\n{INLINED}", error.help()))
+                });
+                if program.function_at(self.at(name, symbol)?.address).is_none() {
+                    let title = format!("`{name}` in `{}` is not a function", program.name);
+                    return self.at(name, Err(Error::new(title, "name the function to measure")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn at<T, V>(&self, value: &toml::Spanned<V>, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.at(&self.file.span(value.span()), ""))
+    }
+
+    fn symbol<'p>(&self, program: &'p Program, name: &Name) -> Result<&'p Symbol> {
+        self.at(name, program.require_symbol(name.get_ref()))
+    }
+
+    fn check_buffer(
+        &self,
+        program: &Program,
+        name: &Name,
+        value: Option<&toml::Spanned<manifest::Hex>>,
+    ) -> Result<()> {
+        let size = self.symbol(program, name)?.size;
+        let buffer = format!("`{name}` in `{}`", program.name);
+        match value.filter(|value| value.get_ref().0.len() > size as usize) {
+            _ if size == 0 => {
+                let help = format!("define it as an array in C, or add `.size {name}, BYTES`");
+                self.at(name, Err(Error::new(format!("{buffer} has no size"), help)))
+            }
+            Some(value) => {
+                let length = value.get_ref().0.len();
+                let title = format!("the value has {length} bytes, but {buffer} holds {size}");
+                self.at(value, Err(Error::new(title, "shorten the value, or enlarge the array")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_length(&self, program: &Program, name: &Name) -> Result<()> {
+        match self.symbol(program, name)?.size {
+            1 | 2 | 4 | 8 => Ok(()),
+            size => {
+                let title =
+                    format!("`{name}` in `{}` has {size} bytes, so it is no length", program.name);
+                let help = format!("define it as a `uint32_t`, or add `.size {name}, 4`");
+                self.at(name, Err(Error::new(title, help)))
+            }
+        }
+    }
+}
