@@ -171,6 +171,8 @@ fn a_command_that_fails_hangs_or_writes_nothing_is_a_listed_point() {
         "format = 1\n[variants.a]\nbuild = 'exec sleep 60'\nbuild_seconds = 1",
     );
     assert!(desk.refusal("run w").contains("stopped after 1 s"));
+    desk.write("w/workload.toml", "format = 1\nvariants.a.build = 'exec yes $PATH'");
+    assert!(desk.refusal("run w").contains("printed more than 16 MiB"));
 }
 
 #[test]

@@ -16,8 +16,9 @@ pub const HEADER: &str = "coresweep.h";
 /// What stands for the scratch folder, in messages and in debugging information.
 pub const SCRATCH: &str = "coresweep";
 
-const MOST_LOG_BYTES: u64 = 1 << 20;
+const MOST_LOG_BYTES: u64 = 16 << 20;
 const SHOWN_LINES: usize = 30;
+const SHOWN_COLUMNS: usize = 300;
 const POLL: Duration = Duration::from_millis(2);
 
 /// Where one build happens: its tools run in the workload's folder, and write to a scratch one.
@@ -82,7 +83,7 @@ impl Workshop {
         let log = File::create(&path).map_err(cannot_use_scratch)?;
         tool.current_dir(&self.folder).env("PWD", &self.folder).env("LC_ALL", "C");
         tool.stdin(Stdio::null()).stderr(log.try_clone().map_err(cannot_use_scratch)?).stdout(log);
-        let status = tool.spawn().and_then(|child| self.wait(child));
+        let status = tool.spawn().and_then(|child| self.wait(child, path.as_ref()));
 
         let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|it| it.take(MOST_LOG_BYTES).read_to_end(&mut bytes));
@@ -92,6 +93,10 @@ impl Workshop {
         let (cause, help) = match status {
             Ok(Some(status)) if status.success() => return Ok(printed),
             Ok(Some(status)) => (cause(&log).unwrap_or(status.to_string()), advice(&log)),
+            Ok(None) if bytes.len() as u64 == MOST_LOG_BYTES => (
+                format!("it printed more than {} MiB", MOST_LOG_BYTES >> 20),
+                "make it quieter".into(),
+            ),
             Ok(None) => (
                 format!("it was stopped after {seconds} s"),
                 "raise the variant's `build_seconds`, unless the build is endless".into(),
@@ -108,10 +113,11 @@ impl Workshop {
         Error::new(format!("`{}` does not build: {cause}", self.subject), help)
     }
 
-    /// `None` at the time limit.
-    fn wait(&self, mut child: Child) -> io::Result<Option<ExitStatus>> {
+    /// `None` at the limit of its time or of its log.
+    fn wait(&self, mut child: Child, log: &Path) -> io::Result<Option<ExitStatus>> {
         let started = Instant::now();
-        while started.elapsed() < self.time_limit {
+        let has_room = || fs::metadata(log).is_ok_and(|it| it.len() < MOST_LOG_BYTES);
+        while started.elapsed() < self.time_limit && has_room() {
             match child.try_wait()? {
                 None => std::thread::sleep(POLL),
                 ended => return Ok(ended),
@@ -138,14 +144,14 @@ fn cause(log: &str) -> Option<String> {
     let line = lines.clone().find(|line| is_error(line)).or(lines.next_back())?;
     // The linker begins with its own path.
     let line = line.split_once("ld: ").filter(|_| line.starts_with('/')).map_or(line, |it| it.1);
-    Some(line.trim_start_matches("./").to_owned())
+    Some(format!("{:.SHOWN_COLUMNS$}", line.trim_start_matches("./")))
 }
 
 /// The lines from just before the first error, or else the last ones.
 fn excerpt(log: &str) -> impl Iterator<Item = String> {
     let first_error = log.lines().position(is_error).map(|line| line.saturating_sub(3));
     let start = first_error.unwrap_or(log.lines().count().saturating_sub(SHOWN_LINES));
-    log.lines().skip(start).take(SHOWN_LINES).map(|line| format!("  {line}"))
+    log.lines().skip(start).take(SHOWN_LINES).map(|line| format!("  {line:.SHOWN_COLUMNS$}"))
 }
 
 #[cfg(test)]
