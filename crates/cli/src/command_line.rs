@@ -11,7 +11,7 @@ pub const FAILED: u8 = 125;
 
 #[derive(Parser)]
 #[command(name = "coresweep", version, about)]
-struct Arguments {
+pub struct Arguments {
     #[command(subcommand)]
     command: commands::Command,
 }

@@ -3,6 +3,8 @@
 //! The library does what the `coresweep` command does, with the same names for cores, extensions
 //! and workloads. Only this crate's API is stable; the `coresweep-*` crates are its insides.
 //!
+//! Load a [`Machine`], run a program on it with a [`Simulation`], or run a study with a [`Sweep`].
+//!
 //! ```
 //! use coresweep::Simulation;
 //!
@@ -26,14 +28,14 @@ mod command_line;
 mod commands;
 mod gdb;
 mod job;
+mod library;
 mod machine;
 mod progress;
 mod run_report;
-mod simulation;
 mod terminal;
 
 pub use coresweep_source::{Error, Result};
+pub use library::{Machine, Point, Simulation, Sweep};
 pub use run_report::Report;
-pub use simulation::Simulation;
 #[doc(hidden)]
 pub use {catalogue::files, command_line::command_line};

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{coresweep, project};
+use crate::support::{coresweep, finish, project};
 
 #[test]
 fn list_names_every_workload_folder_with_its_variants() {
@@ -29,4 +29,20 @@ fn a_closed_pipe_is_no_error() {
     command.args(["list", "workloads"]).stdout(writer).stderr(Stdio::piped());
     let output = command.output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn bash_completes_commands_options_and_their_values() {
+    let script = coresweep(&["completions", "bash"]).stdout;
+    for (words, expected) in
+        [("swe", "sweep"), ("sweep --dr", "--dry-run"), ("run --engine r", "reference")]
+    {
+        let ask = format!(
+            "COMP_WORDS=(coresweep {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _coresweep coresweep ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        let bash = finish(assert_cmd::Command::new("bash").write_stdin(format!("{script}{ask}")));
+        assert_eq!(bash.stdout.trim(), expected, "{}", bash.stderr);
+    }
 }

@@ -17,7 +17,7 @@ mod study;
 mod sweep;
 
 pub use output::write_file;
-pub use paper::{Basis, Compared, Comparison, Derived, Reproduction, reproduce};
+pub use paper::{Basis, Compared, Comparison, Derived, Reproduction, paper_schema, reproduce};
 pub use plan::{Census, Plan};
 pub use results::{
     AreaItem, CloseCall, Design, Figures, Front, Hardware, Metric, Outcome, Outline, Point,
@@ -25,7 +25,7 @@ pub use results::{
 };
 pub use shard::{Part, Shard, merge};
 pub use slurm::{Event, JobArray};
-pub use study::Study;
+pub use study::{Study, study_schema};
 pub use sweep::Progress;
 
 /// The most points that a study may have, counted before its exclusions.

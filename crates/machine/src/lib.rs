@@ -4,6 +4,7 @@ pub mod core;
 mod machine;
 pub mod timing;
 
+pub use crate::core::format::core_schema;
 pub use machine::{ExtensionSpec, Machine, MachineSpec, as_parameter};
 
 pub use self::core::{Core, Trust};

@@ -54,6 +54,13 @@ pub fn write_json(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
+/// Each point as `results.json` has it.
+pub fn points(results: &Results) -> impl Iterator<Item = Value> {
+    let columns = detailed_columns(results, &results.each);
+    let object = move |row| columns.iter().map(|it| (it.name, (it.cell)(row))).collect();
+    Row::all(results, &results.each).map(object)
+}
+
 #[derive(Serialize)]
 struct Ranked<'a> {
     points: Points<'a>,

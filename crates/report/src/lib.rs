@@ -20,6 +20,7 @@ use std::path::Path;
 use coresweep_explore::{Results, write_file};
 use coresweep_source::Result;
 
+pub use data::points;
 pub use paper::comparison;
 pub use summary::{point_count, summary};
 pub use view::Focus;

@@ -6,11 +6,13 @@
 mod error;
 mod files;
 mod location;
+mod schema;
 mod text;
 mod words;
 
 pub use error::{Error, Result, correction, suggest};
 pub use files::{Catalogue, Files, Kind};
 pub use location::Location;
+pub use schema::{Spanned, schema_of};
 pub use text::{SourceFile, Span};
 pub use words::count;

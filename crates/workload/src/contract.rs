@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use coresweep_program::{Program, Symbol};
-use coresweep_source::{Error, Result, SourceFile};
+use coresweep_source::{Error, Result, SourceFile, Spanned};
 use indexmap::IndexMap;
 
 use crate::Workload;
@@ -84,7 +84,7 @@ impl Contract<'_> {
         Ok(())
     }
 
-    fn at<T, V>(&self, value: &toml::Spanned<V>, result: Result<T>) -> Result<T> {
+    fn at<T, V>(&self, value: &Spanned<V>, result: Result<T>) -> Result<T> {
         result.map_err(|error| error.at(&self.file.span(value.span()), ""))
     }
 
@@ -96,7 +96,7 @@ impl Contract<'_> {
         &self,
         program: &Program,
         name: &Name,
-        value: Option<&toml::Spanned<manifest::Hex>>,
+        value: Option<&Spanned<manifest::Hex>>,
     ) -> Result<()> {
         let size = self.symbol(program, name)?.size;
         let buffer = format!("`{name}` in `{}`", program.name);

@@ -29,7 +29,7 @@ pub use build::{Build, BuildSettings};
 pub use cores::{default_core, shipped_cores};
 pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
-pub use manifest::Region;
+pub use manifest::{Region, workload_schema};
 pub use measurement::{Measurement, Status};
 pub use run::{Run, RunOptions};
 pub use secrets::{Specimen, VariedInput, share};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use coresweep_machine::{Core, ExtensionSpec};
 use coresweep_program::Program;
-use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, suggest};
+use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Spanned, suggest};
 use indexmap::IndexMap;
 
 use crate::build::{Family, Recipe};
@@ -143,7 +143,7 @@ impl Loader<'_> {
     }
 
     /// Marks the value that an error is about.
-    fn at<T, V>(&self, value: &toml::Spanned<V>, result: Result<T>) -> Result<T> {
+    fn at<T, V>(&self, value: &Spanned<V>, result: Result<T>) -> Result<T> {
         result.map_err(|error| error.at(&self.file.span(value.span()), ""))
     }
 
@@ -194,7 +194,7 @@ impl Loader<'_> {
         Ok(Family::named(&self.at(name, core)?.family).unwrap_or(Family::Rv32))
     }
 
-    fn shares(&self, shares: &toml::Spanned<usize>, manifest: &Manifest) -> Result<usize> {
+    fn shares(&self, shares: &Spanned<usize>, manifest: &Manifest) -> Result<usize> {
         let (title, help) = match *shares.get_ref() {
             0 | TOO_MANY_SHARES.. => (
                 format!("a secret has from 1 to {} shares", TOO_MANY_SHARES - 1),

@@ -2,9 +2,10 @@
 
 use std::num::NonZeroU64;
 
+use coresweep_source::Spanned;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toml::Spanned;
 
 use crate::build::{Compiler, Family, Libc};
 
@@ -13,11 +14,12 @@ pub const FORMAT: u32 = 1;
 /// A name or a path, with its place in the file.
 pub type Name = Spanned<String>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
-    /// Checked before the rest is read.
+    // Checked before the rest is read.
     #[serde(rename = "format")]
+    #[schemars(range(min = 1, max = 1))]
     _format: u32,
     #[serde(default)]
     pub description: String,
@@ -33,7 +35,7 @@ pub struct Manifest {
     pub variants: Spanned<IndexMap<Name, Variant>>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(try_from = "RegionKeys")]
 pub enum Region {
     Marks {
@@ -44,7 +46,7 @@ pub enum Region {
     Function(Name),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as { function = \"NAME\" }")]
 struct RegionKeys {
     function: Option<Name>,
@@ -66,7 +68,7 @@ impl TryFrom<RegionKeys> for Region {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
     pub symbol: Name,
@@ -78,7 +80,7 @@ pub struct Input {
     pub random: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Output {
     pub symbol: Name,
@@ -86,7 +88,7 @@ pub struct Output {
     pub expected: Option<Spanned<Hex>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
     #[serde(default)]
@@ -107,7 +109,7 @@ pub struct Variant {
 }
 
 /// Bytes, written as pairs of hexadecimal digits with any spaces between them.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(try_from = "String")]
 pub struct Hex(pub Vec<u8>);
 
@@ -128,4 +130,8 @@ impl Input {
     pub fn default_value(&self) -> &[u8] {
         &self.value.get_ref().0
     }
+}
+
+pub fn workload_schema() -> schemars::Schema {
+    coresweep_source::schema_of::<Manifest>("workload")
 }

@@ -4,6 +4,7 @@ mod area;
 mod asm;
 mod check;
 mod compare;
+mod completions;
 mod disasm;
 mod emit;
 mod leakage;
@@ -13,6 +14,7 @@ mod new;
 mod profile;
 mod reproduce;
 mod run;
+mod schema;
 mod sweep;
 
 use std::process::ExitCode;
@@ -50,6 +52,10 @@ pub enum Command {
     New(new::Arguments),
     /// List the shipped cores, extensions, workloads or studies
     List(list::Arguments),
+    /// Print the JSON schema of core, workload, study or paper files, for an editor
+    Schema(schema::Arguments),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -69,6 +75,8 @@ impl Command {
             Command::Leakage(arguments) => arguments.execute(files),
             Command::New(arguments) => arguments.execute(files),
             Command::List(arguments) => arguments.execute(files),
+            Command::Schema(arguments) => arguments.execute(),
+            Command::Completions(arguments) => arguments.execute(),
         }
     }
 }

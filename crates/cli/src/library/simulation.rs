@@ -5,7 +5,7 @@ use coresweep_workload::{InputValue, RunOptions};
 
 use crate::job::Job;
 use crate::machine::MachineArguments;
-use crate::{Report, files};
+use crate::{Machine, Report, files};
 
 /// A program, and the machine to run it on. Names and paths are as on the command line.
 #[derive(Clone, Debug)]
@@ -17,13 +17,19 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// An ELF file, a folder with a `workload.toml`, or a shipped workload as `NAME[:VARIANT]`.
+    /// An ELF, C or assembly file, a folder with a `workload.toml`, or a shipped workload as `NAME[:VARIANT]`.
     pub fn new(program: impl Into<String>) -> Simulation {
         Simulation {
             program: program.into(),
             machine: MachineArguments::default(),
             options: RunOptions::default(),
         }
+    }
+
+    /// Takes the core, the extensions and the settings of a machine, in place of any given before.
+    pub fn on(mut self, machine: &Machine) -> Simulation {
+        self.machine = machine.arguments.clone();
+        self
     }
 
     /// A shipped core or a core file. Without one, the program's header chooses.
@@ -38,7 +44,7 @@ impl Simulation {
         self
     }
 
-    /// Changes a setting of the core, or a parameter of an extension.
+    /// Changes a setting of the core or of the build, or a parameter of an extension.
     pub fn set(mut self, key: impl Into<String>, value: impl ToString) -> Simulation {
         self.machine.settings.push((key.into(), value.to_string()));
         self

@@ -1,19 +1,21 @@
 //! A paper's file as it is written.
 
+use coresweep_source::Spanned;
 use coresweep_workload::Region;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::Basis;
 use crate::Value;
 
 pub type Formula = Spanned<String>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PaperFile {
     #[serde(rename = "format")]
+    #[schemars(range(min = 1, max = 1))]
     _format: u32,
     pub citation: String,
     /// Another paper, if the figures are taken from its tables.
@@ -31,7 +33,7 @@ pub struct PaperFile {
 }
 
 /// Our machine and program for one of the paper's designs.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DesignFile {
     pub core: String,
@@ -47,7 +49,7 @@ pub struct DesignFile {
 }
 
 /// Our workload for one of the paper's. Without an entry, it is the one of the same name.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkloadFile {
     pub run: Option<String>,
@@ -59,7 +61,7 @@ pub struct WorkloadFile {
 }
 
 /// One metric of one table, for some designs and workloads.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FigureFile {
     pub table: String,
@@ -67,6 +69,7 @@ pub struct FigureFile {
     pub unit: String,
     pub designs: Vec<String>,
     /// By workload, a value for each design. `nan` is a cell that the paper leaves empty.
+    #[schemars(with = "IndexMap<String, Vec<Option<f64>>>")]
     pub published: IndexMap<String, Spanned<Vec<f64>>>,
     pub basis: Spanned<Basis>,
     pub ours: Option<Formula>,
@@ -80,7 +83,7 @@ pub struct FigureFile {
 }
 
 /// A value that follows from the figure by formula.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DerivedFile {
     pub what: String,
@@ -90,10 +93,14 @@ pub struct DerivedFile {
 }
 
 /// What to compare when the figure itself is not comparable.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CompareFile {
     pub what: String,
     pub published: Formula,
     pub ours: Formula,
+}
+
+pub fn paper_schema() -> schemars::Schema {
+    coresweep_source::schema_of::<PaperFile>("paper")
 }

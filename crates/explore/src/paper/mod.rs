@@ -8,10 +8,12 @@ mod formula;
 use std::sync::Arc;
 
 use coresweep_source::{Error, Files, Kind, Result, SourceFile};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use bench::{Bench, Cell};
 pub use derived::Derived;
+pub use file::paper_schema;
 use file::{FigureFile, Formula, PaperFile};
 
 pub struct Reproduction {
@@ -23,7 +25,7 @@ pub struct Reproduction {
 }
 
 /// Where our side of a figure comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     Simulated,

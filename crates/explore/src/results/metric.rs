@@ -1,10 +1,11 @@
 //! The figures that can be objectives or limits. For each, less is better.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Design, Point};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
     Cycles,

@@ -12,6 +12,7 @@ mod ranking;
 use std::fmt;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use close_calls::CloseCall;
@@ -22,7 +23,7 @@ pub use ranking::{Front, Ranking, Standing};
 pub const INPUT_AXIS: &str = "input.";
 
 /// One value of an axis.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Value {
     Flag(bool),

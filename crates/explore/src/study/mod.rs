@@ -8,12 +8,12 @@ mod selector;
 use std::sync::Arc;
 
 use coresweep_machine::ExtensionSpec;
-use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, suggest};
+use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, Spanned, suggest};
 use coresweep_workload::{BuildSettings, Workload};
 use indexmap::{IndexMap, IndexSet};
-use toml::Spanned;
 
 pub(crate) use axis::Axis;
+pub use file::study_schema;
 use file::{StudyFile, SynthesisedFile};
 use selector::Vocabulary;
 pub(crate) use selector::{Selector, Software};

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use coresweep_source::{Error, Result, SourceFile, Span, suggest};
+use coresweep_source::{Error, Result, SourceFile, Span, Spanned, suggest};
 use indexmap::IndexMap;
-use toml::Spanned;
 
 use super::axis;
 use super::file::Keyed;

@@ -1,5 +1,8 @@
 //! Whole numbers with limits, which are checked while a file is read so that the error has a line.
 
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 /// A number from `MIN` to `MAX`.
@@ -43,6 +46,28 @@ impl<'de, const MIN: i32, const MAX: i32> Deserialize<'de> for Count<MIN, MAX> {
 impl<'de, const MIN: i32, const MAX: i32> Deserialize<'de> for PowerOfTwo<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_i64(Limits { min: MIN, max: MAX, power_of_two: true }).map(PowerOfTwo)
+    }
+}
+
+impl<const MIN: i32, const MAX: i32> JsonSchema for Count<MIN, MAX> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("From{MIN}To{MAX}").into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "integer", "minimum": MIN, "maximum": MAX })
+    }
+}
+
+impl<const MIN: i32, const MAX: i32> JsonSchema for PowerOfTwo<MIN, MAX> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("PowerOfTwoFrom{MIN}To{MAX}").into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let powers = [0].into_iter().chain((0..31).map(|exponent| 1 << exponent));
+        let allowed: Vec<i32> = powers.filter(|power| (MIN..=MAX).contains(power)).collect();
+        json_schema!({ "enum": allowed })
     }
 }
 

@@ -4,6 +4,7 @@
 //! each read alone as a whole file. What must be there in the end is checked after they are merged.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Trust;
@@ -15,7 +16,7 @@ type Latency = Count<1, 100>;
 type DataWait = Count<0, 10_000>;
 type FetchWait = Count<0, 250>;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CoreFile {
     pub format: u32,
@@ -25,6 +26,7 @@ pub struct CoreFile {
     pub isa: Vec<String>,
     pub isa_add: Vec<String>,
     pub isa_remove: Vec<String>,
+    #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
     pub parameters: IndexMap<String, IndexMap<String, toml::Value>>,
     pub ports: Ports,
     pub area: AreaKeys,
@@ -35,6 +37,7 @@ pub struct CoreFile {
     pub timing: IndexMap<String, ClassKeys>,
     pub memory: Memory,
     pub predictor: PredictorKeys,
+    #[schemars(with = "IndexMap<String, serde_json::Value>")]
     pub design: IndexMap<String, toml::Value>,
     pub when: IndexMap<String, IndexMap<String, CoreFile>>,
 }
@@ -56,7 +59,7 @@ pub const TABLES: [&str; 12] = [
 ];
 
 /// The ports of the register file.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ports {
     pub read: u8,
@@ -69,7 +72,7 @@ impl Default for Ports {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AreaKeys {
     pub kge: Option<f64>,
@@ -78,7 +81,7 @@ pub struct AreaKeys {
     pub parts: IndexMap<String, PartKeys>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PartKeys {
     pub kge: f64,
@@ -86,7 +89,7 @@ pub struct PartKeys {
     pub source: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClockKeys {
     pub period_ps: Option<Count<1, 1_000_000_000>>,
@@ -94,16 +97,17 @@ pub struct ClockKeys {
     pub source: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrustKeys {
     pub timing: Trust,
     pub source: String,
     /// The other values of a key for which the label holds.
+    #[schemars(with = "IndexMap<String, Vec<serde_json::Value>>")]
     pub also_for: IndexMap<String, Vec<toml::Value>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PipelineKeys {
     pub kind: PipelineKind,
@@ -129,7 +133,7 @@ impl Default for PipelineKeys {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PipelineKind {
     Overlapped,
@@ -137,7 +141,7 @@ pub enum PipelineKind {
 }
 
 /// How many cycles sooner than an ordinary operand a register is needed, by what it is for.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EarlyKeys {
     pub load_address: Count<-8, 8>,
@@ -162,7 +166,7 @@ impl EarlyKeys {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FetchKeys {
     pub word_bytes: Count<1, 16>,
@@ -183,7 +187,7 @@ impl Default for FetchKeys {
 }
 
 /// How instructions are cut out of the prefetched words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Aligner {
     /// Straight from the first two words in the buffer.
@@ -192,7 +196,7 @@ pub enum Aligner {
     Register,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClassKeys {
     pub cycles: Option<Cycles>,
@@ -206,7 +210,7 @@ pub struct ClassKeys {
     pub cause: Option<Cause>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Decode,
@@ -214,7 +218,7 @@ pub enum Stage {
     Execute,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Memory {
     pub data_wait: DataWait,
@@ -226,7 +230,7 @@ pub struct Memory {
 }
 
 /// What becomes of a load or store that is not aligned to its size.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Misaligned {
     #[default]
@@ -234,7 +238,7 @@ pub enum Misaligned {
     Trap,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Region {
     pub start: u32,
@@ -244,7 +248,7 @@ pub struct Region {
     pub cached: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CacheKeys {
     pub bytes: PowerOfTwo<0, { 1 << 24 }>,
@@ -260,7 +264,7 @@ impl Default for CacheKeys {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PredictorKeys {
     pub kind: PredictorKind,
@@ -275,10 +279,14 @@ impl Default for PredictorKeys {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PredictorKind {
     None,
     Static,
     Bimodal,
+}
+
+pub fn core_schema() -> schemars::Schema {
+    coresweep_source::schema_of::<CoreFile>("core")
 }

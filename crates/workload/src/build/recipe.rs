@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use coresweep_source::{Error, Location, Result, SourceFile};
+use coresweep_source::{Error, Location, Result, SourceFile, Spanned};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::settings::{COMPILER, DEFINE, words};
 use crate::manifest;
@@ -36,7 +36,7 @@ pub enum Method {
     Command { line: String, program: Option<String>, watched: Vec<String> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Compiler {
     Gcc,
@@ -45,7 +45,7 @@ pub enum Compiler {
     Coresweep,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Libc {
     /// The small library that coresweep supplies.
@@ -54,7 +54,7 @@ pub enum Libc {
     Picolibc,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
     Rv32,
