@@ -105,6 +105,8 @@ fn unmasked_ascon_leaks_at_first_order_and_so_does_masking_with_zeros() {
     for arguments in ["masked-ascon:order0", "masked-ascon:order1 --zero-masks"] {
         let report = shipped(&format!("{arguments} --traces 1000"));
         assert!(report["leaks"] == true && report["max_t"].as_f64().unwrap() > 20.0, "{report}");
+        let leaks = report["leaking_instructions"].as_array().unwrap();
+        assert!(leaks.iter().any(|it| it["instruction"] == "mascon.start" && it["tick"].is_u64()));
         assert_eq!(report["constant_time"], true);
     }
     assert_eq!(shipped("masked-ascon:order1 --traces 1000")["leaks"], false);
