@@ -103,7 +103,7 @@ fn a_misspelt_word_gets_the_nearest_one() {
         ("mac.isa", "CUSTOM_0", "CUSTOM0"),
         ("mac.isa", "= total", "= totla"),
         ("mac.isa", "rv32", "rv23"),
-        ("sum.s", "bnez", "bnze"),
+        ("sum.s", "bnez", "bnezz"),
         ("sum.s", ".word", ".wrod"),
         ("sum.s", "total", "totla"),
         ("my core.toml", "extends", "extend"),

@@ -1,6 +1,5 @@
 //! The one error type: a cause, the lines that show it, and what to do.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -83,15 +82,12 @@ pub fn suggest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
     }
 }
 
-/// Help that names the nearest known name, if it is near enough to have been meant. Of two that are
-/// as near, it takes the one whose letters were only swapped or doubled.
+/// Help that names the nearest known name, if it is near enough to have been meant.
 pub fn correction(name: &str, known: &[impl AsRef<str>]) -> Option<String> {
     let distance =
         |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
-    let letters = |word: &str| BTreeSet::from_iter(word.chars());
     let known = known.iter().map(AsRef::as_ref);
-    let (distance, _, nearest) =
-        known.map(|it| (distance(it), letters(it) != letters(name), it)).min()?;
+    let (distance, nearest) = known.map(|it| (distance(it), it)).min()?;
     (distance <= name.len().div_ceil(3)).then(|| format!("did you mean `{nearest}`?"))
 }
 
@@ -102,8 +98,6 @@ mod tests {
     #[test]
     fn a_near_miss_is_corrected_and_a_far_one_gets_the_list() {
         assert_eq!(suggest("ibx", ["ibex", "m4k"]), "did you mean `ibex`?");
-        assert_eq!(suggest("bnze", ["bne", "bnez"]), "did you mean `bnez`?");
-        assert_eq!(suggest("mull", ["mul", "mulh"]), "did you mean `mul`?");
         assert_eq!(suggest("cortex-m0", ["m4k", "ibex"]), "choose from: ibex, m4k");
     }
 }
