@@ -132,3 +132,20 @@ module misaligned (
   wire [55:0] both = {word, kept};
   assign joined = offset == 0 ? word : both >> {offset - 2'd1, 3'd0};
 endmodule
+
+// What a core puts around a unit, with the unit itself as a wire: the longest path is a core file's
+// `clock.overhead_ps`. With a DECODE stage, the register file was read a cycle earlier.
+module around_unit #(parameter DECODE = 0) (
+    input clock, input [31:1] writes, input forwards, input [4:0] rs, input [1:0] source,
+    input [31:0] decoded, input [31:0] loaded, input [31:0] computed, output reg [1023:0] file
+);
+  reg [31:0] staged;
+  wire [31:0] operand = DECODE ? staged : file[32 * rs +: 32];
+  wire [31:0] result = source[1] ? loaded : source[0] ? computed : operand;
+  integer i;
+  always @(posedge clock) begin
+    file[31:0] <= 0;
+    for (i = 1; i < 32; i = i + 1) if (writes[i]) file[32 * i +: 32] <= result;
+    staged <= forwards ? result : decoded;
+  end
+endmodule

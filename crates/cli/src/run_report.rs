@@ -1,5 +1,6 @@
 //! The result of one run, as the library returns it and `run` prints it.
 
+use coresweep_hw::{AreaReport, Speed};
 use coresweep_machine::Machine;
 use coresweep_sim::Tally;
 use coresweep_source::{Error, Result};
@@ -54,6 +55,19 @@ pub struct Report {
     pub stack_bytes: u64,
     /// The core with its extensions, in thousands of gate equivalents.
     pub area_kge: f64,
+    /// The longer of the core's own period and the path through its extensions. It is absent, with
+    /// all that follows from it, if the core's file gives no period.
+    pub clock_ps: Option<u64>,
+    pub clock_trust: Option<String>,
+    /// Whether an extension sets the period.
+    pub slows_core: bool,
+    /// The region's cycles at that period.
+    pub time_ns: Option<f64>,
+    /// What the workload says that a run works through. Without it there is no throughput.
+    pub processed_bytes: Option<u64>,
+    pub throughput_mbps: Option<f64>,
+    /// In Mbit/s for each kGE of `area_kge`.
+    pub throughput_per_kge: Option<f64>,
     /// Bytes that are not UTF-8 are replaced by U+FFFD.
     pub stdout: String,
     pub stderr: String,
@@ -66,6 +80,8 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(job: &Job, measured: &Measurement) -> Result<Report> {
         let outputs = measured.outputs.iter();
+        let hardware = coresweep_hw::estimate(&job.machine)?;
+        let speed = speed(&hardware, measured);
         Ok(Report {
             status: measured.status.name(),
             exit_code: exit_code(&measured.status),
@@ -87,13 +103,44 @@ impl Report {
             region_code_bytes: measured.region_code_bytes,
             table_bytes: measured.table_bytes,
             stack_bytes: measured.stack_bytes,
-            area_kge: coresweep_hw::estimate(&job.machine)?.total_kge,
+            area_kge: hardware.total_kge,
+            clock_ps: hardware.clock.map(|clock| clock.period_ps as u64),
+            clock_trust: hardware.clock.map(|clock| clock.trust.to_string()),
+            slows_core: hardware.clock.is_some_and(|clock| clock.slows_core),
+            time_ns: speed.map(|speed| speed.time_ns),
+            processed_bytes: measured.processed_bytes,
+            throughput_mbps: speed.and_then(|speed| speed.throughput_mbps),
+            throughput_per_kge: speed.and_then(|speed| speed.throughput_per_kge),
             stdout: String::from_utf8_lossy(&measured.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&measured.stderr).into_owned(),
             warnings: measured.warnings.clone(),
             outputs: outputs.map(|(name, bytes)| (name.clone(), hex::encode(bytes))).collect(),
         })
     }
+}
+
+/// A run that failed has not processed its bytes.
+fn speed(hardware: &AreaReport, measured: &Measurement) -> Option<Speed> {
+    let bytes = measured.processed_bytes.filter(|_| measured.status.is_ok());
+    let bytes = bytes.map(|bytes| bytes as f64);
+    Some(hardware.clock?.speed(measured.region.cycles, bytes, hardware.total_kge))
+}
+
+/// The rows for the clock, the time and the throughput. A machine that is too large to estimate
+/// can still be run, and has none.
+fn time_rows(machine: &Machine, measured: &Measurement) -> Option<Vec<Vec<String>>> {
+    let hardware = coresweep_hw::estimate(machine).ok()?;
+    let (clock, speed) = (hardware.clock?, speed(&hardware, measured)?);
+    let mut rows = vec![
+        vec!["  clock ps".into(), clock.period_ps.to_string(), clock.remark()],
+        vec!["  time ns".into(), format!("{:.0}", speed.time_ns)],
+    ];
+    if let (Some(mbps), Some(per_kge)) = (speed.throughput_mbps, speed.throughput_per_kge) {
+        let (bytes, kge) = (measured.processed_bytes?, hardware.total_kge);
+        let remark = format!("over {bytes} bytes; {per_kge:.3} for each of {kge:.2} kGE");
+        rows.push(vec!["  Mbit/s".into(), format!("{mbps:.1}"), remark]);
+    }
+    Some(rows)
 }
 
 /// What the program itself could not report.
@@ -125,7 +172,7 @@ pub fn machine_name(machine: &Machine) -> String {
     [vec![machine.core.name.clone()], extensions(machine)].concat().join(" + ")
 }
 
-/// The figures for a reader. It leaves out the area, which takes longer than many a run.
+/// The figures for a reader.
 pub fn summary(job: &Job, measured: &Measurement) -> String {
     let Measurement { region, whole, .. } = measured;
     let name = job.workload.name_with(&job.workload.default_variant().name);
@@ -155,6 +202,7 @@ pub fn summary(job: &Job, measured: &Measurement) -> String {
     if measured.random_bits > 0 {
         rows.push(row("random bits", measured.random_bits, String::new()));
     }
+    rows.extend(time_rows(&job.machine, measured).unwrap_or_default());
     let reached = format!("{} in the functions that ran", measured.region_code_bytes);
     rows.extend([
         row("code bytes", measured.code_bytes, reached),

@@ -38,6 +38,7 @@ mod schemas;
 mod sha3;
 mod support;
 mod sweep;
+mod time;
 mod unit_cycles;
 mod unrolled_ascon;
 mod vectors;

@@ -1,4 +1,4 @@
-//! A machine's area and trust labels.
+//! A machine's area, clock and trust labels.
 //!
 //! Pricing an extension's netlist takes far longer than a short run. So it is done once for all
 //! the machines that differ only in settings of the core, and the result is kept in the store.
@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use coresweep_hw::Group;
+use coresweep_hw::{Clock, Group};
 use coresweep_machine::{Machine, Trust};
 use coresweep_source::Result;
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,7 @@ const SUPPLIED: &str = "supplied by the study";
 struct Added {
     items: Vec<(String, f64, Trust)>,
     delay_ps: f64,
+    path_ps: f64,
 }
 
 pub struct Estimator {
@@ -39,7 +40,7 @@ impl Estimator {
     }
 
     pub fn hardware(&self, machine: &Machine, supplied: Option<&Synthesised>) -> Result<Hardware> {
-        let Added { items: mut added, delay_ps } = self.added(machine)?;
+        let Added { items: mut added, delay_ps, path_ps } = self.added(machine)?;
         let parts = machine.core.area.parts.iter();
         let mut core: Vec<_> = parts.map(|it| (it.name.clone(), it.kge, it.trust)).collect();
         if let Some(supplied) = supplied {
@@ -64,6 +65,7 @@ impl Estimator {
             estimated_kge: estimated(&all),
             estimated_core_kge: estimated(&core),
             delay_ps,
+            clock: Clock::new(&machine.core, path_ps),
             items,
             cycles_trust: machine.cycles_trust(),
             area_trust: least_trust.map_or(SUPPLIED.to_owned(), |trust| trust.to_string()),
@@ -73,7 +75,8 @@ impl Estimator {
     fn added(&self, machine: &Machine) -> Result<Added> {
         let extensions: Vec<&String> = machine.extensions().map(|module| &module.name).collect();
         let ports = format!("{:?}", machine.core.ports);
-        let key = digest(&(measure::descriptions(machine), extensions, ports));
+        let overhead = machine.core.clock.as_ref().map(|clock| clock.overhead_ps);
+        let key = digest(&(measure::descriptions(machine), extensions, ports, overhead));
         let cell =
             self.shared.lock().expect("no panic holds it").entry(key.clone()).or_default().clone();
         cell.get_or_init(|| self.store.get(&key).map_or_else(|| self.estimate(machine, key), Ok))
@@ -84,7 +87,7 @@ impl Estimator {
         let report = coresweep_hw::estimate(machine)?;
         let items = report.items.into_iter().filter(|item| item.group != Group::Core);
         let items = items.map(|item| (item.name, item.kge, item.trust)).collect();
-        let added = Added { items, delay_ps: report.delay_ps };
+        let added = Added { items, delay_ps: report.delay_ps, path_ps: report.path_ps };
         // A store that cannot be written is no fault of this machine; its first point will say so.
         self.store.put(key, &added).ok();
         Ok(added)

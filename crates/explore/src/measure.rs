@@ -81,6 +81,7 @@ pub fn figures(measured: &Measurement) -> Figures {
         region_code_bytes: measured.region_code_bytes,
         table_bytes: measured.table_bytes,
         stack_bytes: measured.stack_bytes,
+        processed_bytes: measured.processed_bytes.map(|bytes| bytes as f64),
         stalls: measured.region.named_stalls().filter(|&(_, cycles)| cycles > 0).collect(),
     }
 }

@@ -92,6 +92,11 @@ impl Sweep<'_> {
             let machine = measure::build(&study.files, &study.location, &design)?;
             let hardware = self.estimator.hardware(&machine, study.synthesised_for(&design))?;
             design.hardware = Some(hardware);
+            if let (None, Some(metric)) = (design.clock(), study.outline.timed_metric()) {
+                let (key, core) = (metric.key(), &design.core);
+                let title = format!("`{key}` needs a `clock.period_ps` in the core `{core}`");
+                return Err(Error::new(title, "add one to the core's file"));
+            }
             Ok((measure::fingerprint(&machine, &design), machine))
         });
         let points = planned.par_iter().with_max_len(1).map(|planned| {

@@ -13,7 +13,7 @@ mod script;
 mod unit;
 mod verilog;
 
-pub use clock::Clock;
+pub use clock::{Clock, Speed};
 pub use report::{AreaItem, AreaReport, Group, estimate, luts};
 pub use unit::Latches;
 pub use verilog::{test_bench, verilog};

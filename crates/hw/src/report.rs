@@ -23,7 +23,7 @@ pub struct AreaReport {
     pub interface_kge: f64,
     /// The longest path through any extension.
     pub delay_ps: f64,
-    /// The same with the core's operand and write-back logic at its ends.
+    /// The same with the interface, and the core's operand and write-back logic, at its ends.
     pub path_ps: f64,
     /// None if the core's file gives no clock.
     pub clock: Option<Clock>,
@@ -93,6 +93,7 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
             }
         }
         overhead_ps = (before + after).round();
+        overhead_ps += machine.core.clock.as_ref().map_or(0.0, |it| it.overhead_ps.into());
     }
 
     let sum = |groups: &[Group]| {

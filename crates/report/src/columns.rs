@@ -19,7 +19,7 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
     let axis = |name: &'a String| column(name, move |row| json!(row.axis(name)));
     let metric = |metric: Metric| {
         column(metric.key(), move |row| match row.value(metric) {
-            Some(count) if metric.is_count() => json!(count as u64),
+            Some(count) if metric.is_count() || metric == Metric::ClockPs => json!(count as u64),
             value => json!(value),
         })
     };
@@ -45,6 +45,8 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
             json!(row.design.hardware.as_ref().map(|it| &it.cycles_trust))
         }),
         column("area_trust", |row| json!(row.design.hardware.as_ref().map(|it| &it.area_trust))),
+        column("clock_trust", |row| json!(row.design.clock().map(|it| it.trust.to_string()))),
+        column("slows_core", |row| json!(row.slows_core())),
         column("cause", |row| json!(row.point.outcome.cause())),
     ]);
     columns
@@ -55,6 +57,8 @@ pub fn detailed_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<C
     let stalls = |row: Row| json!(row.point.outcome.figures().map(|figures| &figures.stalls));
     let mut columns = columns(results, ranking);
     columns.push(Column { name: "stalls", cell: Box::new(stalls) });
+    let bytes = |row: Row| json!(row.point.outcome.figures().and_then(|it| it.processed_bytes));
+    columns.push(Column { name: "processed_bytes", cell: Box::new(bytes) });
     columns.push(Column { name: "machine", cell: Box::new(|row| json!(row.point.machine)) });
     let is_mean = std::ptr::eq(ranking, &results.overall);
     let command =

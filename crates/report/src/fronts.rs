@@ -26,7 +26,12 @@ pub fn table(view: FrontView, rows: &[Row]) -> Table {
     let usual = [Metric::Cycles, Metric::CodeBytes];
     let others = results.study.objectives.iter().copied();
     let others = others.filter(|metric| !usual.contains(metric) && *metric != Metric::AreaKge);
-    for metric in usual.into_iter().chain(others).chain([Metric::AreaKge]) {
+    // At different clocks, cycles alone would mislead.
+    let period = |row: &Row| row.value(Metric::ClockPs);
+    let is_timed = results.study.objectives.iter().any(|metric| metric.needs_clock());
+    let clocks_differ = rows.iter().any(|row| period(row) != period(&rows[0]));
+    let time = (clocks_differ && !is_timed).then_some(Metric::TimeNs);
+    for metric in usual.into_iter().chain(others).chain(time).chain([Metric::AreaKge]) {
         add(metric.title(), Align::Right, &|row| Some(figure(metric, row.value(metric)?)));
         if metric == Metric::Cycles {
             add("Speed-up", Align::Right, &speedup);
@@ -77,6 +82,7 @@ fn remark(row: Row) -> String {
     let remarks = [
         (row.point.baseline, "baseline"),
         (row.standing.knee, "knee"),
+        (row.slows_core(), "slows the core"),
         (!row.standing.within_limits, "past a limit"),
     ];
     remarks.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(", ")

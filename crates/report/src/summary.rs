@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use coresweep_explore::{Census, CloseCall, Hardware, Results};
+use coresweep_explore::{Census, CloseCall, Hardware, Metric, Results};
 
 use crate::fronts;
 use crate::table::{Align, Table};
@@ -139,13 +139,39 @@ fn notes(results: &Results) -> String {
         left_out.iter().take(MOST_REMARKS).map(|note| paragraph("Left out: ", note)).collect();
     text += &more(left_out.len().saturating_sub(MOST_REMARKS), "left out, in results.json");
     text.extend(limits_sentence(results).map(|sentence| paragraph("", &sentence)));
-    text + &paragraph("", &trust_sentence(results))
+    text += &paragraph("", &trust_sentence(results));
+    text.extend(clock_sentence(results).map(|sentence| paragraph("", &sentence)));
+    text
+}
+
+/// There is one if the study asks for time, or if the machines do not all run at one core's clock.
+pub fn clock_sentence(results: &Results) -> Option<String> {
+    let clocks = results.machines.iter().filter_map(|design| Some((design, design.clock()?)));
+    let (_, first) = clocks.clone().next()?;
+    let is_plain = clocks.clone().all(|(_, clock)| clock == first && !clock.slows_core);
+    if is_plain && results.study.timed_metric().is_none() {
+        return None;
+    }
+    let labels: BTreeSet<String> = clocks.clone().map(|it| it.1.trust.to_string()).collect();
+    let mut sentence = format!("Clock periods: {}.", Vec::from_iter(labels).join(" or "));
+    let slowed = clocks.filter(|(_, clock)| clock.slows_core);
+    if let Some((design, clock)) = slowed.clone().min_by_key(|it| it.1.period_ps.to_bits()) {
+        let [from, to] = [clock.core_period_ps, clock.period_ps].map(|it| number(it, 0));
+        sentence += &format!(
+            " An extension slows the core on {}, such as {} ({from} to {to} ps).",
+            count(slowed.count(), "machine"),
+            machine_name(results, design),
+        );
+    }
+    Some(sentence)
 }
 
 pub fn limits_sentence(results: &Results) -> Option<String> {
     let limits = results.study.limits.iter();
-    let limits: Vec<String> =
-        limits.map(|(&it, &most)| format!("{} at most {}", it.key(), figure(it, most))).collect();
+    let bound = |metric: Metric| if metric.is_throughput() { "least" } else { "most" };
+    let limits =
+        limits.map(|(&it, &at)| format!("{} at {} {}", it.key(), bound(it), figure(it, at)));
+    let limits: Vec<String> = limits.collect();
     let past = |row: &Row| row.point.outcome.figures().is_some() && !row.standing.within_limits;
     let past = count(Row::all(results, &results.each).filter(past).count(), "point");
     (!limits.is_empty()).then(|| format!("Limits: {}; {past} past them.", limits.join(", ")))
@@ -154,7 +180,9 @@ pub fn limits_sentence(results: &Results) -> Option<String> {
 pub fn trust_sentence(results: &Results) -> String {
     let labels = |label: fn(&Hardware) -> &str| {
         let hardware = results.machines.iter().filter_map(|design| design.hardware.as_ref());
-        let all: BTreeSet<&str> = hardware.map(label).collect();
+        // The calibrated parameters are named with each point; here they would fill several lines.
+        let all: BTreeSet<&str> =
+            hardware.filter_map(|it| label(it).split(" through ").next()).collect();
         // A label that another one goes on from adds nothing.
         let is_whole = |it: &&str| all.iter().all(|other| other == it || !other.starts_with(it));
         Vec::from_iter(all.iter().copied().filter(is_whole)).join(" or ")

@@ -18,7 +18,7 @@ pub fn number(value: f64, decimals: usize) -> String {
 }
 
 pub fn figure(metric: Metric, value: f64) -> String {
-    number(value, if metric.is_count() { 0 } else { 2 })
+    number(value, metric.decimals())
 }
 
 /// Such as `1 point` and `2,000 points`.

@@ -33,6 +33,10 @@ impl<'a> Row<'a> {
         metric.of(self.design, self.point)
     }
 
+    pub fn slows_core(self) -> bool {
+        self.design.clock().is_some_and(|clock| clock.slows_core)
+    }
+
     pub fn axis(self, name: &str) -> Option<&'a Value> {
         self.design.settings.get(name).or_else(|| self.point.options.get(name))
     }

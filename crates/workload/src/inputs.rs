@@ -7,6 +7,7 @@ use coresweep_sim::Sim;
 use coresweep_source::{Error, Result, suggest};
 use indexmap::IndexMap;
 
+use crate::manifest::Processed;
 use crate::{Build, Workload};
 
 /// By name. An input that is left out keeps its default.
@@ -67,6 +68,20 @@ impl Workload {
     }
 
     /// `stored` are the `values` as the program takes them, with each secret in shares.
+    pub fn has_throughput(&self) -> bool {
+        self.processed.is_some()
+    }
+
+    pub(crate) fn processed_bytes(&self, values: &Values) -> Option<u64> {
+        Some(match self.processed.as_ref()? {
+            Processed::Bytes(bytes) => u64::from(*bytes),
+            Processed::Inputs(names) => {
+                let named = values.iter().filter(|(name, _)| names.contains(name));
+                named.map(|(_, value)| value.len() as u64).sum()
+            }
+        })
+    }
+
     pub(crate) fn write_inputs(
         &self,
         sim: &mut Sim,

@@ -54,6 +54,7 @@ pub struct Workload {
     inputs: IndexMap<String, manifest::Input>,
     outputs: IndexMap<String, manifest::Output>,
     expected_stdout: Option<String>,
+    processed: Option<manifest::Processed>,
     /// The `workload.toml`, unless this is a plain program.
     file: Option<Arc<SourceFile>>,
     files: Files,

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use crate::build::{Family, Recipe};
 use crate::contract::Contract;
-use crate::manifest::{self, FORMAT, Manifest, Name};
+use crate::manifest::{self, FORMAT, Manifest, Name, Processed};
 use crate::variant::Origin;
 use crate::{Variant, Workload};
 
@@ -69,6 +69,7 @@ impl Workload {
             inputs: IndexMap::new(),
             outputs: IndexMap::new(),
             expected_stdout: None,
+            processed: None,
             file: None,
             files: files.clone(),
             builds: Default::default(),
@@ -114,6 +115,7 @@ impl Loader<'_> {
         }?;
         let core = manifest.core.as_ref();
         let core = core.map(|core| self.at(core, self.resolve(&[Kind::Core], core.get_ref())));
+        let processed = self.processed(&manifest)?;
         Ok(Workload {
             name,
             description: manifest.description,
@@ -126,11 +128,28 @@ impl Loader<'_> {
             inputs: manifest.inputs,
             outputs: manifest.outputs,
             expected_stdout: manifest.expected_stdout,
+            processed,
             file: Some(self.file.clone()),
             files: self.files.clone(),
             builds: Default::default(),
             answers: Default::default(),
         })
+    }
+
+    /// By default it is the inputs whose length can change: the message, and not the key.
+    fn processed(&self, manifest: &Manifest) -> Result<Option<Processed>> {
+        let Some(written) = &manifest.processed else {
+            let varying = manifest.inputs.iter().filter(|(_, it)| it.length_symbol.is_some());
+            let names: Vec<String> = varying.map(|(name, _)| name.clone()).collect();
+            return Ok((!names.is_empty()).then_some(Processed::Inputs(names)));
+        };
+        if let Processed::Inputs(names) = written.get_ref()
+            && let Some(stray) = names.iter().find(|it| !manifest.inputs.contains_key(*it))
+        {
+            let help = suggest(stray, manifest.inputs.keys());
+            return self.at(written, Err(Error::new(format!("there is no input `{stray}`"), help)));
+        }
+        Ok(Some(written.get_ref().clone()))
     }
 
     /// A `workload.toml` is named after its folder, and any other file after itself.

@@ -26,6 +26,9 @@ pub struct Manifest {
     pub baseline: Option<Name>,
     pub core: Option<Name>,
     pub expected_stdout: Option<String>,
+    /// What throughput is counted over: a list of inputs, or a number of bytes. By default, the
+    /// inputs with a `length_symbol`.
+    pub processed: Option<Spanned<Processed>>,
     pub region: Option<Region>,
     pub window: Option<Region>,
     #[serde(default)]
@@ -106,6 +109,14 @@ pub struct Variant {
     #[serde(default)]
     pub extensions: Vec<Name>,
     pub shares: Option<Spanned<usize>>,
+}
+
+/// What throughput is counted over.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number of bytes, or a list of the names of inputs")]
+pub enum Processed {
+    Bytes(u32),
+    Inputs(Vec<String>),
 }
 
 /// Bytes, written as pairs of hexadecimal digits with any spaces between them.

@@ -24,6 +24,8 @@ pub struct Measurement {
     pub unit_cycles: u64,
     /// The bits that operations which began in the region drew with `random`.
     pub random_bits: u64,
+    /// What throughput is counted over, if the workload has such bytes.
+    pub processed_bytes: Option<u64>,
     /// The region, instruction by instruction, in order of address.
     pub profile: Vec<ProfileRow>,
     /// The program's executable sections.

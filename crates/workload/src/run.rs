@@ -126,7 +126,13 @@ impl Workload {
                 Path::new(&program.name).file_name().map(|it| it.to_string_lossy()),
                 build.image.clone().unwrap_or_else(|| blake3::hash(&program.raw).to_string()),
             ),
-            (self.region(options), &self.inputs, &self.outputs, &self.expected_stdout),
+            (
+                self.region(options),
+                &self.inputs,
+                &self.outputs,
+                &self.expected_stdout,
+                &self.processed,
+            ),
             (values, options.max_cycles, &options.host.arguments, stdin, options.host.seed),
             baseline,
         );
@@ -220,6 +226,7 @@ impl Run<'_> {
             whole: sim.tally(),
             unit_cycles: self.meter.unit_cycles,
             random_bits: self.meter.random_bits,
+            processed_bytes: workload.processed_bytes(&self.values),
             profile: self.meter.profile.values().copied().collect(),
             code_bytes: program.code_bytes,
             table_bytes: program.table_bytes,

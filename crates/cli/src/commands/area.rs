@@ -74,20 +74,14 @@ fn other_figures(report: &AreaReport, luts: Option<u64>) -> String {
         let (alone, attached) = (report.delay_ps, report.path_ps);
         rows.push((
             "Longest path",
-            format!("{alone} ps in an extension, {attached} ps with the interface"),
+            format!("{alone} ps in an extension, {attached} ps from operand to write-back"),
         ));
     }
     rows.push((
         "Clock period",
         match report.clock {
             None => "unknown: the core's file has no `clock.period_ps`".into(),
-            Some(clock) if clock.slows_core => {
-                format!(
-                    "{} ps: an extension slows the core from {} ps",
-                    clock.period_ps, clock.core_period_ps
-                )
-            }
-            Some(clock) => format!("{} ps, the core's own ({})", clock.period_ps, clock.trust),
+            Some(clock) => format!("{} ps: {}", clock.period_ps, clock.remark()),
         },
     ));
     terminal::columns(rows.into_iter().map(|(name, text)| vec![name.into(), text]), &[])

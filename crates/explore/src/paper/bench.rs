@@ -115,7 +115,11 @@ impl<'a> Bench<'a> {
             let machine = self.machine(design)?.1;
             let numbers = match name {
                 LUTS => numbers(&HashMap::from([(LUTS, coresweep_hw::luts(&machine)?)])),
-                _ => numbers(&coresweep_hw::estimate(&machine)?),
+                _ => {
+                    let report = coresweep_hw::estimate(&machine)?;
+                    let clock = report.clock.map(|it| ("clock_ps".to_owned(), it.period_ps));
+                    numbers(&report).into_iter().chain(clock).collect()
+                }
             };
             self.areas.insert(key.clone(), numbers);
         }

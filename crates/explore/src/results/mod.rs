@@ -11,6 +11,7 @@ mod ranking;
 
 use std::fmt;
 
+use coresweep_hw::Clock;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,9 @@ pub struct Hardware {
     pub estimated_kge: f64,
     pub estimated_core_kge: f64,
     pub delay_ps: f64,
+    /// Absent if the core's file gives no period.
+    #[serde(default)]
+    pub clock: Option<Clock>,
     pub items: Vec<AreaItem>,
     pub cycles_trust: String,
     pub area_trust: String,
@@ -166,6 +170,9 @@ pub struct Figures {
     pub region_code_bytes: u64,
     pub table_bytes: u64,
     pub stack_bytes: u64,
+    /// What throughput is counted over. A mean of these is no whole number.
+    #[serde(default)]
+    pub processed_bytes: Option<f64>,
     /// Cycles by cause, without the causes that cost none.
     pub stalls: IndexMap<String, u64>,
 }
@@ -184,8 +191,8 @@ impl Results {
     pub fn new(study: Outline, machines: Vec<Design>, points: Vec<Point>) -> Results {
         let within_limits = |point: &Point| {
             let design = &machines[point.machine];
-            let within = |(metric, most): (&Metric, &f64)| {
-                metric.of(design, point).is_some_and(|value| value <= *most)
+            let within = |(metric, limit): (&Metric, &f64)| {
+                metric.of(design, point).is_some_and(|value| metric.keeps_to(*limit, value))
             };
             point.outcome.figures().is_some() && study.limits.iter().all(within)
         };
@@ -197,7 +204,18 @@ impl Results {
     }
 }
 
+impl Design {
+    pub fn clock(&self) -> Option<Clock> {
+        self.hardware.as_ref()?.clock
+    }
+}
+
 impl Outline {
+    /// The first objective or limit that rests on the clock.
+    pub fn timed_metric(&self) -> Option<Metric> {
+        self.objectives.iter().chain(self.limits.keys()).copied().find(|it| it.needs_clock())
+    }
+
     /// The name of the front on which a point competes: its workload and its conditions.
     pub fn front_name(&self, workload: &str, design: &Design, options: &Settings) -> String {
         let conditions = self.conditions.iter().filter_map(|name| match name.as_str() {

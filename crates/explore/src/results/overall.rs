@@ -112,17 +112,21 @@ fn build(point: &Point) -> Vec<String> {
     without_inputs(point).iter().map(|(axis, value)| format!("{axis}={value}")).collect()
 }
 
-/// The weighted geometric mean of each figure, to the nearest whole number.
+/// The weighted geometric mean of each figure. Counts are rounded to whole numbers.
 fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
     let all = || picks.iter().filter_map(|point| point.outcome.figures());
-    let mean = |figure: fn(&Figures) -> u64| {
-        if all().all(|figures| figure(figures) == 0) {
-            return 0;
+    let geometric = |values: Vec<f64>| {
+        if values.iter().all(|&value| value == 0.0) {
+            return 0.0;
         }
         // One zero, such as a workload with no tables, must not hide all the other values.
-        let logs = all().map(|figures| libm::log(figure(figures).max(1) as f64));
-        libm::exp(logs.zip(weights).map(|(log, weight)| log * weight).sum()).round() as u64
+        let logs = values.iter().map(|value| libm::log(value.max(1.0)));
+        libm::exp(logs.zip(weights).map(|(log, weight)| log * weight).sum())
     };
+    let mean = |figure: fn(&Figures) -> u64| {
+        geometric(all().map(|figures| figure(figures) as f64).collect()).round() as u64
+    };
+    let bytes: Option<Vec<f64>> = all().map(|figures| figures.processed_bytes).collect();
     Point {
         machine: picks[0].machine,
         workload: OVERALL.to_owned(),
@@ -139,6 +143,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
             region_code_bytes: mean(|figures| figures.region_code_bytes),
             table_bytes: mean(|figures| figures.table_bytes),
             stack_bytes: mean(|figures| figures.stack_bytes),
+            processed_bytes: bytes.map(geometric).map(super::thousandths),
             stalls: IndexMap::new(),
         }),
     }

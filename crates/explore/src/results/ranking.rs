@@ -66,7 +66,9 @@ impl Ranking {
         let ran = |index: usize| points[index].outcome.figures().is_some();
         let rivals: Vec<usize> =
             all.iter().copied().filter(|&index| self.standings[index].within_limits).collect();
-        let costs_of = |&index: &usize| study.objectives.iter().map(|&m| value(index, m)).collect();
+        let costs_of = |&index: &usize| {
+            study.objectives.iter().map(|&metric| metric.cost(value(index, metric))).collect()
+        };
         let costs: Vec<Vec<f64>> = rivals.iter().map(costs_of).collect();
 
         let rows = pareto::front(&costs);

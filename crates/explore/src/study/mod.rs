@@ -94,6 +94,7 @@ impl Reader<'_> {
         };
         let workloads = self.workloads()?;
         let axes = self.axes(&workloads)?;
+        self.require_throughput(&workloads)?;
 
         let mut vocabulary = machine_vocabulary(&cores, &choices, &axes);
         let synthesised = file.synthesised.iter().map(|it| self.synthesised(it, &vocabulary));
@@ -258,7 +259,19 @@ impl Reader<'_> {
 
     fn limits(&self) -> Result<IndexMap<Metric, f64>> {
         let limits = self.file.limits.iter();
-        limits.map(|(&metric, most)| Ok((metric, self.amount(most, 0.0)?))).collect()
+        limits.map(|(&metric, limit)| Ok((metric, self.amount(limit, 0.0)?))).collect()
+    }
+
+    fn require_throughput(&self, workloads: &Workloads) -> Result<()> {
+        let mut metrics = self.objectives()?.into_iter().chain(self.file.limits.keys().copied());
+        let lacking = workloads.iter().find(|(_, (workload, _))| !workload.has_throughput());
+        let Some((metric, (name, (_, span)))) = metrics.find(|it| it.is_throughput()).zip(lacking)
+        else {
+            return Ok(());
+        };
+        let title = format!("`{}` needs the bytes that `{name}` processes", metric.key());
+        let help = "give its workload.toml a key such as `processed = 64`, or use `time_ns`";
+        Err(Error::new(title, help).at(span, ""))
     }
 
     fn weights(&self, workloads: &Workloads) -> Result<IndexMap<String, f64>> {

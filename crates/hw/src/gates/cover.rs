@@ -2,6 +2,7 @@
 //!
 //! Areas are those of the Nangate 45 nm Open Cell Library, in units of its two-input NAND.
 
+use coresweep_machine::core::MULTIPLEXER_GE;
 use enum_map::EnumMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +12,6 @@ use crate::netlist::Part;
 
 const INVERTER_GE: f32 = 2.0 / 3.0;
 const XOR_GE: f32 = 2.0;
-const MULTIPLEXER_GE: f32 = 7.0 / 3.0;
 const FLOP_GE: f64 = 17.0 / 3.0;
 /// Synthesis shrinks a table further than hashing does. Calibrated on the AES S-box.
 const TABLE_FACTOR: f64 = 0.86;
@@ -188,8 +188,8 @@ impl Cover<'_> {
             let orders = [[a, b, c, d], [b, a, c, d], [a, b, d, c], [b, a, d, c]];
             for [&when, &x, _, &y] in orders.into_iter().filter(|it| *it[0] == !*it[2]) {
                 let when = when.inverted_if(self.price(!when) < self.price(when));
-                self.offer(inverted, MULTIPLEXER_GE, [when, x, y].into_iter());
-                self.offer(plain, MULTIPLEXER_GE, [when, !x, !y].into_iter());
+                self.offer(inverted, MULTIPLEXER_GE as f32, [when, x, y].into_iter());
+                self.offer(plain, MULTIPLEXER_GE as f32, [when, !x, !y].into_iter());
             }
         }
     }

@@ -14,7 +14,8 @@ const SRAM_BIT_GE: f64 = 0.49;
 const REGISTER_BIT_GE: f64 = 11.4;
 /// An XOR gate, and a share of the tree behind it.
 const COMPARATOR_BIT_GE: f64 = 2.5;
-const MULTIPLEXER_BIT_GE: f64 = 2.33;
+/// The library's cell for one bit of two inputs.
+pub const MULTIPLEXER_GE: f64 = 7.0 / 3.0;
 const ADDER_BIT_GE: f64 = 7.0;
 const ADDRESS_BITS: f64 = 32.0;
 const MOST_KGE: f64 = 1e6;
@@ -97,14 +98,14 @@ fn cache(name: &str, cache: &CacheKeys) -> AreaPart {
     let way = storage(8.0 * bytes / ways)
         + storage(sets * (tag_bits + STATUS_BITS + ways.log2()))
         + tag_bits * COMPARATOR_BIT_GE
-        + 32.0 * MULTIPLEXER_BIT_GE;
+        + 32.0 * MULTIPLEXER_GE;
     let source = "data and tags of each way as SRAM (2.9 kGE and 0.49 GE a bit, from the IHP SG13G2 \
                   data sheets) or flip-flops (11.4 GE a bit), with comparators; no controller";
     estimate(name, ways * way, source)
 }
 
 fn predictor(keys: &PredictorKeys) -> Option<AreaPart> {
-    let next_address = ADDRESS_BITS * MULTIPLEXER_BIT_GE;
+    let next_address = ADDRESS_BITS * MULTIPLEXER_GE;
     match keys.kind {
         PredictorKind::None => None,
         PredictorKind::Static => {

@@ -93,6 +93,8 @@ pub struct PartKeys {
 #[serde(default, deny_unknown_fields)]
 pub struct ClockKeys {
     pub period_ps: Option<Count<1, 1_000_000_000>>,
+    /// What the operand and write-back logic adds to a path through an extension, in picoseconds.
+    pub overhead_ps: Option<Count<0, 1_000_000_000>>,
     pub trust: Trust,
     pub source: String,
 }

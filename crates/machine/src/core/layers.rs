@@ -119,8 +119,14 @@ impl Layers {
                     }
                 }
             }
-            if ["isa", "isa_add", "isa_remove"].iter().any(|key| layer.get(&[key]).is_some()) {
+            let changes = |keys: &[&str]| layer.0.keys().any(|path| keys.contains(&&*path[0]));
+            let changes_isa = changes(&["isa", "isa_add", "isa_remove"]);
+            if changes_isa {
                 merged.0.shift_remove(&["area", "trust"].map(String::from)[..]);
+            }
+            // Other logic has another longest path.
+            if changes_isa || changes(&["timing", "pipeline", "predictor"]) {
+                merged.0.shift_remove(&["clock", "trust"].map(String::from)[..]);
             }
             merged.override_with(layer);
         }

@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span};
 
-pub use self::area::{Area, AreaPart};
-use self::format::CoreFile;
+pub use self::area::{Area, AreaPart, MULTIPLEXER_GE};
+use self::format::{ClockKeys, CoreFile};
 pub use self::format::{Memory, Misaligned, Ports};
 use self::keys::Keys;
 use self::layers::Layers;
@@ -64,6 +64,8 @@ pub struct Parameter {
 #[derive(Clone, Debug)]
 pub struct Clock {
     pub period_ps: u32,
+    /// What the core's own operand and write-back logic adds to a path through an extension.
+    pub overhead_ps: u32,
     pub trust: Trust,
     pub source: String,
 }
@@ -167,6 +169,7 @@ fn parameters(keys: &Keys) -> Result<Vec<Parameter>> {
 }
 
 fn clock(file: &CoreFile) -> Option<Clock> {
-    let period_ps = file.clock.period_ps?.get().unsigned_abs();
-    Some(Clock { period_ps, trust: file.clock.trust, source: file.clock.source.clone() })
+    let ClockKeys { period_ps, overhead_ps, trust, source } = file.clock.clone();
+    let overhead_ps = overhead_ps.map_or(0, |it| it.get().unsigned_abs());
+    Some(Clock { period_ps: period_ps?.get().unsigned_abs(), overhead_ps, trust, source })
 }

@@ -29,7 +29,8 @@ function format(name, value) {
   if (Array.isArray(value)) return value.join("+") || "none";
   if (typeof value !== "number") return String(value);
   if (name === "speedup") return `${realFormat.format(value)}×`;
-  return (name.endsWith("_kge") ? realFormat : wholeFormat).format(value);
+  if (name === "time_ns") return wholeFormat.format(Math.round(value));
+  return (["area_kge", "added_kge", "throughput_mbps"].includes(name) ? realFormat : wholeFormat).format(value);
 }
 
 function text(row, name) {
@@ -48,6 +49,7 @@ function remark(row) {
     cell(row, "pareto") && "front",
     cell(row, "knee") && "knee",
     cell(row, "baseline") && "baseline",
+    cell(row, "slows_core") && "slows the core",
     !cell(row, "within_limits") && "past a limit",
   ];
   return remarks.filter(Boolean).join(", ");

@@ -10,8 +10,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::columns::detailed_columns;
-use crate::plot::COLOURS;
-use crate::summary::{close_call_sentence, limits_sentence, tally_sentence, trust_sentence};
+use crate::plot::{COLOURS, upright_axis};
+use crate::summary::{
+    clock_sentence, close_call_sentence, limits_sentence, tally_sentence, trust_sentence,
+};
 use crate::view::{FrontView, Row};
 
 #[derive(Serialize)]
@@ -19,6 +21,7 @@ struct Data<'a> {
     study: &'a coresweep_explore::Outline,
     tally: String,
     notes: Vec<String>,
+    upright: Metric,
     metrics: IndexMap<&'a str, &'a str>,
     colours: Vec<String>,
     fronts: Vec<Value>,
@@ -63,10 +66,12 @@ fn data(results: &Results) -> Data<'_> {
         })
     };
     let left_out = results.study.left_out.iter().map(|note| format!("Left out: {note}"));
+    let notes = left_out.chain(limits_sentence(results)).chain([trust_sentence(results)]);
     Data {
         study: &results.study,
         tally: tally_sentence(results),
-        notes: left_out.chain(limits_sentence(results)).chain([trust_sentence(results)]).collect(),
+        notes: notes.chain(clock_sentence(results)).collect(),
+        upright: upright_axis(&results.study.objectives),
         metrics: Metric::ALL.iter().map(|metric| (metric.key(), metric.title())).collect(),
         colours: COLOURS.iter().map(|it| format!("rgb({} {} {})", it.0, it.1, it.2)).collect(),
         fronts: FrontView::all(results).map(front).collect(),

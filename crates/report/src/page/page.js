@@ -113,7 +113,10 @@ function describe(row) {
   const isMean = overallFronts.has(cell(row, "front"));
   const good = cell(row, "status") === "ok";
   const trustOf = (name) => {
-    if (name === "cycles" || name === "speedup") return cell(row, "cycles_trust");
+    if (["cycles", "unit_cycles", "speedup"].includes(name)) return cell(row, "cycles_trust");
+    if (name === "clock_ps") return cell(row, "clock_trust");
+    if (name === "throughput_per_kge") return "as the cycles, the clock and the area";
+    if (name === "time_ns" || name === "throughput_mbps") return "as the cycles and the clock";
     return name.endsWith("_kge") ? cell(row, "area_trust") : "counted";
   };
   const known = [...titles].filter(([name]) => cell(row, name) !== null);
@@ -177,7 +180,7 @@ function start() {
   byId("notes").append(...data.notes.map((note) => element("p", "", note)));
   data.fronts.forEach((front, index) => byId("front").add(new Option(front.title, index)));
   byId("front").add(new Option("every workload's points together", "all"));
-  for (const [id, first] of [["x", "area_kge"], ["y", "cycles"]]) {
+  for (const [id, first] of [["x", "area_kge"], ["y", data.upright]]) {
     const names = [...titles.keys(), ...data.study.axes.filter(isNumeric)];
     names.forEach((name) => byId(id).add(new Option(titles.get(name) ?? name, name)));
     byId(id).value = first;

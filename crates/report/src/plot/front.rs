@@ -68,9 +68,15 @@ fn labelled(view: FrontView) -> Vec<Row> {
     view.members().enumerate().filter(is_kept).map(|(_, row)| row).chain(view.also_rans()).collect()
 }
 
+/// The first objective that is a measure of speed, or else the first of all.
+pub fn upright_axis(objectives: &[Metric]) -> Metric {
+    let speed = objectives.iter().find(|&&it| it == Metric::Cycles || it.needs_clock());
+    *speed.unwrap_or(&objectives[0])
+}
+
 /// The vertical axis and the horizontal ones. Area comes first, since it is what a front costs.
 fn axes(objectives: &[Metric]) -> (Metric, Vec<Metric>) {
-    let y = if objectives.contains(&Metric::Cycles) { Metric::Cycles } else { objectives[0] };
+    let y = upright_axis(objectives);
     let mut across: Vec<Metric> = objectives.iter().copied().filter(|&it| it != y).collect();
     across.sort_by_key(|&metric| metric != Metric::AreaKge);
     across.truncate(2);

@@ -16,7 +16,7 @@ use std::io::{self, Write};
 use coresweep_explore::Results;
 use plotters::prelude::*;
 
-use crate::summary::{limits_sentence, trust_sentence};
+use crate::summary::{clock_sentence, limits_sentence, trust_sentence};
 use crate::view::Focus;
 use canvas::{Canvas, Drawn, GREY, INK};
 use key::{Entry, Key};
@@ -24,6 +24,7 @@ use naming::Naming;
 
 pub use canvas::COLOURS;
 pub use figure::Figure;
+pub use front::upright_axis;
 pub use leakage::LeakagePlot;
 
 /// Two columns of a paper, at over 300 dots an inch.
@@ -94,9 +95,9 @@ fn figure<B: DrawingBackend>(
     key.push("Pale: off it, without copies on larger machines.".to_owned());
     key.extend(naming.abbreviations.iter().map(|(short, axis)| format!("{short}: {axis}.")));
     key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
-    let caption =
-        [key.join(" "), trust_sentence(results)].into_iter().chain(limits_sentence(results));
-    for paragraph in caption {
+    let clocks = results.study.timed_metric().and_then(|_| clock_sentence(results));
+    let caption = [key.join(" "), trust_sentence(results)].into_iter().chain(clocks);
+    for paragraph in caption.chain(limits_sentence(results)) {
         for text in textwrap::wrap(&paragraph, CAPTION_COLUMNS).iter().take(4) {
             line(canvas, text, top + CAPTION_LINE as i32 / 2, 27, GREY)?;
             top += CAPTION_LINE as i32;

@@ -57,7 +57,11 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         let (columns, lines) = chart.plotting_area().get_pixel_range();
         let (left, right) = (columns.start + 8, columns.end - 4);
         let frame = Area { left, top: lines.start, right, bottom: lines.end - 8 };
-        let path = staircase(view.members().map(pixel));
+        // The steps are found with the better end of each axis at the lower left.
+        let [across, up] = [x, y].map(|it| if it.is_throughput() { -1 } else { 1 });
+        let mirrored = |(x, y): Pixel| (across * x, up * y);
+        let path = staircase(view.members().map(pixel).map(mirrored));
+        let path: Vec<Pixel> = path.into_iter().map(mirrored).collect();
         canvas.line(path.clone(), RGBColor(190, 190, 190), 3)?;
         let faint = markers(canvas, good.filter(|row| !row.standing.pareto), naming, pixel)?;
         let mut marked = markers(canvas, view.members(), naming, pixel)?;
