@@ -2,6 +2,10 @@
 #include "coremark.h"
 #include "platform.h"
 
+#ifndef PUT
+#define PUT(character) (*(volatile char *)UART = character)
+#endif
+
 // The seeds of a performance run, and the number of iterations.
 volatile ee_s32 seed1_volatile = 0, seed2_volatile = 0, seed3_volatile = 0x66;
 volatile ee_s32 seed4_volatile = ITERATIONS, seed5_volatile = 0;
@@ -16,7 +20,7 @@ secs_ret time_in_secs(CORE_TICKS ticks) { return ticks; }
 
 // The bare format is enough to tell whether CoreMark found its checksums right.
 int ee_printf(const char *format, ...) {
-    while (*format) *(volatile char *)UART = *format++;
+    while (*format) PUT(*format++);
     return 0;
 }
 

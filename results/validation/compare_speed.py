@@ -1,0 +1,205 @@
+#!/usr/bin/env python3
+"""Compare coresweep's speed with QEMU's and Verilator's, and print the tables of docs/performance.md.
+
+Commands take turns, and each figure is a ratio of median times from the same series.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SOURCES = HERE / "speed"
+STANDARD = ["ascon", "keccak", "branchy", "memory"]
+FURTHER = ["sha256", "misaligned", "calls", "flat", "coremark", "library"]
+
+FREESTANDING = """-O2 -ffreestanding -fno-tree-loop-distribute-patterns -fno-stack-protector
+    -static -nostdlib -Wl,--build-id=none""".split()
+COREMARK = """-DHAS_FLOAT=0 -DFLAGS_STR="" -DMAIN_HAS_NOARGC=1 -include stddef.h""".split()
+CACHED = [
+    "--set=memory.instruction_cache.bytes=8192",
+    "--set=memory.instruction_cache.ways=2",
+    "--set=memory.data_cache.bytes=8192",
+    "--set=memory.data_cache.ways=2",
+    "--set=predictor.kind=bimodal",
+]
+
+
+@dataclass
+class Family:
+    core: str
+    qemu: str
+    compiler: list[str]
+
+
+RV32 = Family(
+    "cv32e40p", "qemu-riscv32", "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32".split()
+)
+MIPS = Family(
+    "mips1",
+    "qemu-mipsel",
+    """mipsel-linux-gnu-gcc -march=mips1 -mabi=32 -mfp32 -msoft-float -mno-abicalls -fno-pic
+    -no-pie -G0""".split(),
+)
+# Debian's glibc is MIPS32r2, and it has none for RV32.
+GLIBC = Family("m4k", "qemu-mipsel", "mipsel-linux-gnu-gcc -O2 -static".split())
+
+Command = list[str | Path]
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float
+    wall_seconds: float
+    mebibytes: float
+    output: bytes
+
+
+def run(command: Command) -> Usage:
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as child:
+            output = child.stdout.read() if child.stdout else b""
+            _, status, used = os.wait4(child.pid, 0)
+        if status != 0:
+            errors.seek(0)
+            sys.exit(f"{command} failed:\n{errors.read().decode()}")
+    wall = time.perf_counter() - start
+    return Usage(used.ru_utime + used.ru_stime, wall, used.ru_maxrss / 1024, output)
+
+
+def series(commands: list[Command], runs: int) -> list[Usage]:
+    """The median times and the most memory of each command."""
+    rounds = [[run(command) for command in commands] for _ in range(runs)]
+    return [
+        Usage(
+            statistics.median(it.cpu_seconds for it in usages),
+            statistics.median(it.wall_seconds for it in usages),
+            max(it.mebibytes for it in usages),
+            usages[0].output,
+        )
+        for usages in zip(*rounds, strict=True)
+    ]
+
+
+@dataclass
+class Bench:
+    coresweep: Path
+    folder: Path
+    coremark: Path | None
+    runs: int
+
+    def coremark_files(self, iterations: int) -> Command:
+        assert self.coremark
+        folders = [f"-I{self.coremark}", f"-I{self.coremark / 'barebones'}"]
+        return [*COREMARK, f"-DITERATIONS={iterations}", *folders, *self.coremark.glob("*.c")]
+
+    def build(self, family: Family, name: str) -> Path:
+        elf = self.folder / f"{family.core}-{name}.elf"
+        more: Command = [] if family is GLIBC else [*FREESTANDING]
+        more += [f"-I{HERE.parent.parent / 'workloads/runtime'}", SOURCES / f"{name}.c"]
+        if not elf.exists():
+            more += self.coremark_files(1000) if name == "coremark" else []
+            run([*family.compiler, *more, "-o", elf])
+        return elf
+
+    def program(self, family: Family, name: str) -> float:
+        """Prints a row, and gives the ratio of a plain run."""
+        elf = self.build(family, name)
+        machine: Command = [elf, "--core", family.core]
+        ours: Command = [self.coresweep, "run", "-q", *machine]
+        commands: list[Command] = [[family.qemu, elf], ours, [*ours, *CACHED]]
+        commands.append([self.coresweep, "profile", *machine])
+        runs = self.runs * (10 if name == "tiny" else 1)
+        qemu, plain, cached, profile = series(commands, runs)
+        if not qemu.output == plain.output == cached.output:
+            sys.exit(f"{elf.name} does not print what it prints under QEMU")
+        ratios = [qemu.cpu_seconds / it.cpu_seconds for it in (plain, cached)]
+        ratios.append(profile.cpu_seconds / plain.cpu_seconds)
+        memory = max(it.mebibytes for it in (plain, cached, profile))
+        cells = [family.core, name, *(f"{it:.2f}" for it in ratios), f"{memory:.0f}"]
+        print(*cells, f"{plain.cpu_seconds * 1e3:.0f}", sep="\t", flush=True)
+        return ratios[0]
+
+    def programs(self, only: list[str]) -> None:
+        print("core\tprogram\tspeed/QEMU's\twith caches\tprofile/run\tMiB\tms")
+        names = [it for it in [*STANDARD, *FURTHER, "tiny"] if it in only or not only]
+        names = [it for it in names if it != "coremark" or self.coremark]
+        for family in RV32, MIPS:
+            ratios = {it: self.program(family, it) for it in names if it != "library"}
+            if all(it in ratios for it in STANDARD):
+                mean = statistics.geometric_mean(ratios[it] for it in STANDARD)
+                print(f"{family.core}\tmean of the first four\t{mean:.2f}")
+        if "library" in names:
+            self.program(GLIBC, "library")
+
+    def sweep(self, points: int, jobs: int) -> Usage:
+        """Every point is another machine, and none is in the store."""
+        study = self.folder / "study.toml"
+        study.write_text(
+            f"""format = 1
+            cores = ["cv32e40p"]
+            workloads = ["{self.build(RV32, "tiny").name}"]
+            [axes]
+            "memory.data_wait" = {{ from = 0, to = 9 }}
+            "memory.fetch_wait" = {{ from = 0, to = 9 }}
+            "clock.period_ps" = {{ from = 2001, to = {2000 + points // 100} }}
+            """
+        )
+        with tempfile.TemporaryDirectory() as out:
+            return run([self.coresweep, "sweep", study, "--out", out, f"--jobs={jobs}"])
+
+    def sweeps(self) -> None:
+        [qemu] = series([[RV32.qemu, self.build(RV32, "tiny")]], 10 * self.runs)
+        one, two, large = self.sweep(10_000, 1), self.sweep(10_000, 2), self.sweep(100_000, 2)
+        print(f"a point of tiny / a QEMU run\t{one.cpu_seconds / 10_000 / qemu.cpu_seconds:.3f}")
+        print(f"speed of two threads / one\t{one.wall_seconds / two.wall_seconds:.2f}")
+        print(f"time of 100,000 points / 10,000\t{large.wall_seconds / two.wall_seconds:.1f}")
+        print(f"MiB for 100,000 points\t{large.mebibytes:.0f}")
+
+    def verilator(self, rtl: Path) -> None:
+        elf, common = self.folder / "bare-coremark.elf", rtl / "corpus/src/common"
+        port: Command = [common / "start.S", HERE / "suites/coremark_port.c"]
+        link: Command = ["-march=rv32imc_zicsr", "-T", common / "link.ld", "-o", elf]
+        run([*RV32.compiler, *FREESTANDING, *port, *self.coremark_files(30), *link])
+        for core in "cv32e40p", "ibex":
+            ours: Command = [self.coresweep, "run", "-q", "--core", core, elf]
+            theirs, own = series([[rtl / "rtl-cycles", "--core", core, elf], ours], self.runs)
+            if theirs.output != own.output:
+                sys.exit(f"CoreMark on {core} does not take the cycles of the RTL")
+            print(f"{core}\tspeed/Verilator's\t{theirs.cpu_seconds / own.cpu_seconds:.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["programs", "sweeps", "verilator"])
+    parser.add_argument("--coresweep", type=Path, default="coresweep", help="a release build")
+    parser.add_argument("--coremark", type=Path, help="CoreMark's sources")
+    parser.add_argument("--rtl", type=Path, help="the folder of rtl-cycles and its corpus")
+    parser.add_argument("--only", action="append", default=[], metavar="PROGRAM")
+    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--keep", type=Path, help="a folder to keep the built programs in")
+    arguments = parser.parse_args()
+    if arguments.what == "verilator" and not (arguments.rtl and arguments.coremark):
+        parser.error("verilator needs --rtl and --coremark")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(exist_ok=True)
+        bench = Bench(arguments.coresweep, folder, arguments.coremark, arguments.runs)
+        match arguments.what:
+            case "programs":
+                bench.programs(arguments.only)
+            case "sweeps":
+                bench.sweeps()
+            case _:
+                bench.verilator(arguments.rtl)
+
+
+if __name__ == "__main__":
+    main()
