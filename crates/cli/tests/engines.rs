@@ -104,7 +104,8 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
     let random = &mut TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
     let (program, starts) = stream(random, machine, at.code);
     let start = || Sim::new(machine, &program, Options::default()).unwrap();
-    let (mut reference, mut native) = (start(), Native::with_tuning(start(), Tuning::EAGER));
+    let tuning = Tuning { warm_up: *pick(random, &[0, 0, 1_500]), ..Tuning::EAGER };
+    let (mut reference, mut native) = (start(), Native::with_tuning(start(), tuning));
     let data: Vec<u8> = (0..DATA_BYTES).map(|_| random.random()).collect();
     let breakpoint = *pick(random, &starts);
     for sim in [&mut reference, native.sim_mut()] {
@@ -121,7 +122,9 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
             scramble_registers(random, &mut sims, at.data, &starts);
             sims.iter_mut().for_each(|sim| sim.set_pc(pc));
         }
-        let limit = reference.ledger.cycles() + random.random_range(1..200);
+        // Compiled code does not start unless the limit is further than all its misses could take.
+        let longest = if reference.around.timing.times_memory() { 1_000 } else { 200 };
+        let limit = reference.ledger.cycles() + random.random_range(1..longest);
         let stop = reference.run(limit);
         assert_eq!(format!("{:?}", native.run(limit)), format!("{stop:?}"));
         assert_same(native.sim(), &reference);
@@ -175,6 +178,14 @@ machines! {
     pic24_with_little_ram_and_wait_states: "pic24 pic24.ram_bytes=2304 memory.data_wait=1",
     rv32_with_caches_and_a_predictor: "rv32 chimera-cr predictor.kind=bimodal memory.data_wait=1 \
         memory.instruction_cache.bytes=64 memory.data_cache.bytes=64",
+    cv32e40p_with_two_ways_and_a_predictor: "cv32e40p predictor.kind=bimodal \
+        memory.instruction_cache={bytes=128,ways=2,line_bytes=8,miss_cycles=1} \
+        memory.data_cache={bytes=128,ways=2,line_bytes=4,miss_cycles=2}",
+    ibex_with_regions: "ibex chimera-cr memory.fetch_wait=2 memory.data_cache.bytes=128 \
+        memory.instruction_cache.bytes=128 memory.regions.a={start=0x400040,bytes=50,cached=false} \
+        memory.regions.b={start=0x410040,bytes=42,data_wait=2} \
+        memory.regions.c={start=0x4100a0,bytes=32,cached=false}",
+    picorv32_with_a_slow_region: "picorv32 memory.regions.a={start=0x410080,bytes=64,data_wait=3}",
     rv32e_with_atomics: "ibex rv32e rv32a",
     mips1: "mips1",
     mips1_with_the_sha3_extensions: "mips1 sha3-native sha3-coprocessor",

@@ -84,7 +84,7 @@ impl BinaryOp {
     #[inline]
     pub fn apply(self, width: u32, a: u64, b: u64) -> u64 {
         let signed = |value| sign_extend(value, width);
-        let back = || (u64::from(width) - b) % u64::from(width);
+        let back = || if b == 0 { 0 } else { u64::from(width) - b };
         let result = match self {
             BinaryOp::Add => a.wrapping_add(b),
             BinaryOp::Sub => a.wrapping_sub(b),

@@ -5,32 +5,43 @@
 //! - guest RAM, only after a check that the whole access lies in a window of a region, and a
 //!   machine's regions never move or shrink;
 //! - constant tables, after a like check, and counters, both kept alive here;
-//! - the mailbox and the link table, which are owned here and never reallocated.
+//! - the mailbox, the link table and the traces, which are owned here and never reallocated;
+//! - the `latest` lines of the caches, which it only reads, at an index masked to their number.
 //!
 //! It jumps only to entries in the link table, and those are all of this compiler's module.
 
 #![allow(unsafe_code)]
 
 use std::mem::{self, ManuallyDrop};
+use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
-use coresweep_sim::{Position, Sim, SiteId};
+use coresweep_machine::timing::Cache;
+use coresweep_sim::{Counter, Position, Sim, SiteId};
 use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
 use crate::emit;
-use crate::plan::Block;
-use crate::runtime::{Entry, Links, Mailbox};
+use crate::links::{Entry, Links};
+use crate::plan::Region;
+use crate::retime::{Retimer, Trace};
+use crate::runtime::Mailbox;
+
+/// Aligned functions run at the same speed wherever they are put.
+const HOST_LINE_BYTES: u64 = 64;
 
 /// Takes the slots, the budget and an entry's number and code, and gives what is left of the budget.
 type Trampoline = unsafe extern "C" fn(*mut u64, i64, u64, u64) -> i64;
 
 pub struct Compiler {
     module: ManuallyDrop<JITModule>,
+    /// Without and with the optimiser.
+    targets: [OwnedTargetIsa; 2],
     context: Context,
     builder_context: FunctionBuilderContext,
     trampoline: u64,
@@ -42,7 +53,8 @@ pub struct Output {
     pub mailbox: Box<Mailbox>,
     pub links: Links,
     pub bails: Vec<Bail>,
-    pub counters: Vec<Arc<AtomicU64>>,
+    pub traces: Vec<Rc<Trace>>,
+    pub counters: Vec<Counter>,
     pub tables: Vec<Arc<[u64]>>,
 }
 
@@ -50,27 +62,36 @@ pub struct Output {
 pub struct Bail {
     /// The instruction that is to run next.
     pub position: Position,
-    /// What the block has cost up to there, and the counter to put that on.
-    pub cycles: u64,
-    pub counter: Option<Arc<AtomicU64>>,
+    /// The number of the block's trace, and the instruction's index in it.
+    pub trace: usize,
+    pub index: usize,
     pub reason: Reason,
 }
 
 pub enum Reason {
-    /// The budget may not last, or the instruction raises a trap.
+    /// The instruction raises a trap, or needs to know what its fetch costs.
     Interpret,
     /// The check of these instructions' accesses has failed.
     Check {
         sites: Vec<SiteId>,
-        failures: u32,
+        failures: u64,
     },
     Endless,
 }
 
-pub enum Exit<'a> {
-    /// At the start of a block that is not in the link table.
-    Left,
-    Bailed(&'a mut Bail, usize),
+fn target(opt_level: &str, verify: bool) -> Result<OwnedTargetIsa, String> {
+    let mut flags = settings::builder();
+    for (flag, value) in [
+        ("opt_level", opt_level),
+        // Tail calls need them.
+        ("preserve_frame_pointers", "true"),
+        ("enable_verifier", if verify { "true" } else { "false" }),
+        ("unwind_info", "false"),
+        ("is_pic", "false"),
+    ] {
+        flags.set(flag, value).map_err(|error| error.to_string())?;
+    }
+    cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|it| it.to_string())
 }
 
 impl Compiler {
@@ -78,24 +99,14 @@ impl Compiler {
         if cfg!(any(target_endian = "big", not(target_pointer_width = "64"))) {
             return Err("it needs a 64-bit little-endian host".into());
         }
-        let mut flags = settings::builder();
-        // Tail calls need frame pointers. The optimiser costs more time than it saves.
-        for (flag, value) in [
-            ("opt_level", "none"),
-            ("preserve_frame_pointers", "true"),
-            ("enable_verifier", if verify { "true" } else { "false" }),
-            ("unwind_info", "false"),
-            ("is_pic", "false"),
-        ] {
-            flags.set(flag, value).map_err(|error| error.to_string())?;
-        }
-        let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags));
-        let isa = isa.map_err(|error| error.to_string())?;
-        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
+        let targets = [target("none", verify)?, target("speed", verify)?];
+        let module =
+            JITModule::new(JITBuilder::with_isa(targets[0].clone(), default_libcall_names()));
         let output = Output {
             mailbox: Box::default(),
             links: Links::new(),
             bails: Vec::new(),
+            traces: Vec::new(),
             counters: Vec::new(),
             tables: Vec::new(),
         };
@@ -103,21 +114,30 @@ impl Compiler {
             context: module.make_context(),
             module: ManuallyDrop::new(module),
             builder_context: FunctionBuilderContext::new(),
+            targets,
             trampoline: 0,
             output,
         };
-        compiler.trampoline = compiler.define(|builder, _| emit::trampoline(builder))?;
+        compiler.trampoline = compiler.define(false, |builder, _| emit::trampoline(builder))?;
         Ok(compiler)
     }
 
-    /// Gives the address of the region's function. Its entries are numbered as its blocks are.
-    pub fn compile(&mut self, sim: &mut Sim, blocks: &[Block]) -> Result<u64, String> {
-        self.define(|builder, output| emit::region(builder, output, sim, blocks))
+    /// Gives the address of the region's function. Its entries are numbered as in `region.entries`.
+    pub fn compile(
+        &mut self,
+        sim: &mut Sim,
+        region: &Region,
+        number: usize,
+    ) -> Result<u64, String> {
+        self.define(region.is_worth_optimising(), |builder, output| {
+            emit::region(builder, output, sim, region, number);
+        })
     }
 
     /// The function's signature starts out empty, with the host's own calling convention.
     fn define(
         &mut self,
+        optimise: bool,
         write: impl FnOnce(&mut FunctionBuilder, &mut Output),
     ) -> Result<u64, String> {
         self.module.clear_context(&mut self.context);
@@ -130,39 +150,60 @@ impl Compiler {
             .module
             .declare_anonymous_function(&self.context.func.signature)
             .map_err(describe)?;
-        self.module.define_function(id, &mut self.context).map_err(describe)?;
+        let compiled = self
+            .context
+            .compile(&*self.targets[usize::from(optimise)], &mut ControlPlane::default());
+        let buffer = &compiled.map_err(|error| format!("{:?}", error.inner))?.buffer;
+        if !buffer.relocs().is_empty() {
+            return Err("this processor would need library calls".into());
+        }
+        self.module
+            .define_function_bytes(id, HOST_LINE_BYTES, buffer.data(), &[])
+            .map_err(describe)?;
         self.module.finalize_definitions().map_err(describe)?;
         Ok(self.module.get_finalized_function(id).expose_provenance() as u64)
     }
 
-    /// Runs from `entry`, beginning no instruction at or after `deadline`.
+    /// Runs from `entry`, beginning no instruction at or after `deadline`, which must be more than
+    /// the entry's lead away. Gives the last region's number and, if it left in the middle of a
+    /// block, the reason.
     ///
     /// # Safety
     /// `entry` must come from this compiler, and all its code must have been compiled for `sim`.
-    pub unsafe fn run(&mut self, sim: &mut Sim, entry: Entry, deadline: u64) -> Exit<'_> {
-        let budget = (deadline - sim.ledger.cycles()) as i64;
-        self.output.mailbox.deadline = deadline;
-        self.output.mailbox.timing = (&raw mut sim.around.timing).expose_provenance() as u64;
+    pub unsafe fn run(
+        &mut self,
+        sim: &mut Sim,
+        entry: Entry,
+        deadline: u64,
+    ) -> (usize, Option<&mut Reason>) {
+        let Output { mailbox, links, bails, traces, .. } = &mut self.output;
+        let Sim { hart, code, ledger, around, .. } = sim;
+        let (budget, timing) = ((deadline - ledger.cycles()) as i64, &mut around.timing);
+        let lines = |cache: Option<&Cache>| {
+            cache.map_or(0, |cache| cache.latest().as_ptr().expose_provenance() as u64)
+        };
+        mailbox.instruction_lines = lines(timing.instruction_cache.as_ref().map(|it| it.cache()));
+        mailbox.data_lines = lines(timing.data.as_ref().and_then(|it| it.cache()));
+        let mut retimer = Retimer { timing, ledger, code, links };
+        mailbox.retimer = (&raw mut retimer).expose_provenance() as u64;
+        mailbox.deadline = deadline;
         // SAFETY: the trampoline was compiled with this signature, and lives as long as the module.
-        // The slots hold at least the machine's state, and nothing else uses `sim` or the mailbox
-        // during the call. The module's comment says what else the code touches.
+        // The slots hold at least the machine's state, and nothing else uses them, the retimer or
+        // the mailbox during the call. The module's comment says what else the code touches.
         let left = unsafe {
             let trampoline = mem::transmute::<usize, Trampoline>(self.trampoline as usize);
-            trampoline(sim.hart.slots.as_mut_ptr(), budget, entry.number, entry.code)
+            trampoline(hart.slots.as_mut_ptr(), budget, entry.number, entry.code)
         };
-        sim.ledger.advance((budget - left) as u64);
-        let exit = self.output.mailbox.exit;
-        if let Some(position) = self.output.links.position(exit) {
-            sim.hart.position = position;
-            return Exit::Left;
+        retimer.ledger.advance((budget - left) as u64);
+        if let Some(position) = retimer.links.position(mailbox.exit) {
+            hart.position = position;
+            return (mailbox.region as usize, None);
         }
-        let bail = &mut self.output.bails[exit as usize];
-        sim.hart.position = bail.position;
-        sim.ledger.advance(bail.cycles);
-        if let Some(counter) = &bail.counter {
-            counter.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        }
-        Exit::Bailed(bail, exit as usize)
+        let bail = &mut bails[mailbox.exit as usize];
+        let (cycles, pipeline) = retimer.before(&traces[bail.trace], bail.index);
+        retimer.ledger.advance(cycles);
+        hart.position = Position { pipeline, ..bail.position };
+        (mailbox.region as usize, Some(&mut bail.reason))
     }
 }
 

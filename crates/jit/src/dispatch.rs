@@ -1,58 +1,44 @@
 //! Decides, at the start of each block, whether to interpret it, compile it or run its code.
+//!
+//! Code is first compiled with lean effort. Compiled code is stopped now and then to see where it
+//! is, and what turns out to be very hot is compiled once more, thoroughly.
 
 use coresweep_sim::{Position, Sim, Stop};
-use rustc_hash::FxHashMap;
 
-use crate::compiler::{Compiler, Exit, Reason};
-use crate::plan::{self, Standing};
-use crate::profile::Profile;
-use crate::runtime::Entry;
+use crate::cache::Cache;
+use crate::compiler::Reason;
+use crate::links::Entry;
+use crate::plan::{self, Effort, runs};
+use crate::warm_up::WarmUp;
 use crate::{Tuning, UNAVAILABLE};
 
-/// A check that has failed this often is worth compiling again.
-const TOLERATED_FAILURES: u32 = 32;
-const MOST_COPIES: u32 = 3;
-/// Past this many compiled instructions, everything is dropped and what is still hot comes back.
-const MOST_COMPILED: usize = 500_000;
-const MOST_HEADS: usize = 1 << 20;
+/// A check that has failed this often, for each unit of its region's size, is worth compiling again.
+const TOLERATED_FAILURES: u64 = 4;
+/// Samples are this many times `very_hot` cycles apart.
+const SAMPLE_DISTANCE: u64 = 4;
+/// Once this many operations have been profiled, code is compiled this many times sooner.
+const LARGE_PROGRAM: u64 = 250_000;
+const HASTE: u32 = 6;
+/// A thorough region leaves out edges that are this much rarer than its root.
+const RAREST_EDGE: u64 = 2048;
 
 pub struct Dispatcher {
     tuning: Tuning,
+    /// The operations that have been interpreted.
     interpreted: u64,
     /// The machine is where a block may begin.
     at_head: bool,
+    warm_up: WarmUp,
     cache: Cache,
     /// Doubles whenever compiled code is thrown away, so that a program that keeps rewriting itself
     /// is mostly interpreted. It falls again as compiled code earns its keep.
     patience: u32,
     pub compiled_cycles: u64,
-}
-
-/// All that is valid for one epoch of the machine's code.
-#[derive(Default)]
-struct Cache {
-    epoch: u64,
-    profile: Profile,
-    heads: FxHashMap<Position, Head>,
-    compiler: Option<Compiler>,
-    regions: Vec<Region>,
-    compiled: usize,
-    cycles_at_start: u64,
-}
-
-#[derive(Default)]
-struct Head {
-    visits: u32,
-    copies: u32,
-    entry: Option<Entry>,
-}
-
-struct Region {
-    code: u64,
-    /// Its bail-outs are those before this number that are no earlier region's.
-    bails_end: usize,
-    /// What the profile had learnt when it was compiled.
-    lessons: u64,
+    /// Two values of `compiled_cycles`.
+    cache_began: u64,
+    next_sample: u64,
+    /// A very hot position, and for how many more instructions to learn where its jumps go.
+    study: Option<(Position, u64)>,
 }
 
 impl Dispatcher {
@@ -61,32 +47,48 @@ impl Dispatcher {
             tuning,
             interpreted: 0,
             at_head: true,
+            warm_up: WarmUp::default(),
             cache: Cache::default(),
             patience: 1,
             compiled_cycles: 0,
+            cache_began: 0,
+            next_sample: tuning.very_hot * SAMPLE_DISTANCE,
+            study: None,
         }
     }
 
     #[inline]
     pub fn advance(&mut self, sim: &mut Sim, cycle_limit: u64) -> Option<Stop> {
         sim.declutter();
-        if self.interpreted < self.tuning.warm_up || UNAVAILABLE.get().is_some() {
-            self.interpreted += 1;
-            return sim.step().err();
-        }
-        if self.cache.epoch != sim.code.epoch() {
+        let is_warm = self.interpreted >= self.tuning.warm_up && UNAVAILABLE.get().is_none();
+        if is_warm && self.cache.epoch != sim.code.epoch() {
             self.start_afresh(sim);
         }
         let deadline = cycle_limit.min(sim.next_event());
-        if self.at_head
-            && sim.ledger.cycles() < deadline
+        let left = self.tuning.warm_up.saturating_sub(self.interpreted);
+        if left > 0 && sim.ledger.cycles() < deadline && sim.around.timing.is_empty() {
+            let done = self.warm_up.run(sim, deadline, left);
+            self.interpreted += done;
+            if done > 0 {
+                return None;
+            }
+        } else if is_warm
+            && self.at_head
+            && self.study.is_none()
             && let Some(entry) = self.visit(sim)
+            && sim.ledger.cycles() + entry.lead < deadline
         {
             return self.run(sim, entry, deadline);
         }
         match sim.step() {
-            Ok(site) => self.at_head = self.cache.profile.observe(sim, site),
+            Ok(site) => {
+                self.interpreted += sim.code[site].flat.ops.len() as u64;
+                self.at_head = !is_warm || self.cache.profile.observe(sim, site);
+            }
             Err(stop) => return Some(stop),
+        }
+        if self.study.is_some() {
+            self.go_on_studying(sim);
         }
         None
     }
@@ -96,110 +98,118 @@ impl Dispatcher {
         /// Running this many cycles pays for compiling one instruction.
         const PAYBACK: u64 = 2_000;
         if self.cache.compiled > 0 {
-            let earned = (self.compiled_cycles - self.cache.cycles_at_start) / PAYBACK;
-            let has_paid = earned >= self.cache.compiled as u64;
+            let earned = (self.compiled_cycles - self.cache_began) / PAYBACK;
+            let has_paid = earned >= self.cache.compiled;
             self.patience = if has_paid { 1 } else { self.patience.saturating_mul(2) };
         }
-        let (epoch, cycles_at_start) = (sim.code.epoch(), self.compiled_cycles);
-        self.cache = Cache { epoch, cycles_at_start, ..Cache::default() };
+        self.cache = Cache::new(sim.code.epoch());
+        (self.cache_began, self.study) = (self.compiled_cycles, None);
     }
 
     fn visit(&mut self, sim: &mut Sim) -> Option<Entry> {
-        let head = self.cache.heads.entry(sim.hart.position).or_default();
-        if head.entry.is_some() {
-            return head.entry;
+        let position = sim.hart.position;
+        let head = self.cache.heads.entry(position).or_default();
+        if let Some((entry, _)) = head.entry {
+            return Some(entry);
         }
         head.visits = head.visits.saturating_add(1);
-        // A block that could not be compiled is tried again, ever more rarely.
-        let hot = self.tuning.hot.saturating_mul(self.patience);
-        if !head.visits.is_multiple_of(hot) || !(head.visits / hot).is_power_of_two() {
+        // A program that keeps the interpreter busy is large, and has most of its run before it.
+        let is_large = self.interpreted > LARGE_PROGRAM + self.tuning.warm_up;
+        let hot = if is_large { self.tuning.hot.div_ceil(HASTE).max(2) } else { self.tuning.hot };
+        if head.visits < hot.saturating_mul(self.patience).max(head.retry_at) {
             return None;
         }
-        if self.cache.compiled > MOST_COMPILED || self.cache.heads.len() > MOST_HEADS {
+        // A block that cannot be compiled is tried again, ever more rarely.
+        head.retry_at = head.visits.saturating_mul(2);
+        let least_count = hot.min(4).div_ceil(2).into();
+        let region = self.cache.plan(sim, position, Effort::Lean, least_count)?;
+        self.compile(sim, &region);
+        self.cache.entry(position).map(|(entry, _)| entry)
+    }
+
+    fn compile(&mut self, sim: &mut Sim, region: &plan::Region) {
+        if self.cache.is_full() {
             self.start_afresh(sim);
-        } else if let Err(reason) = self.cache.compile(sim, self.tuning.verify) {
+        } else if let Err(reason) = self.cache.compile(sim, region, self.tuning.verify) {
             assert!(!self.tuning.verify, "{reason}");
             UNAVAILABLE.get_or_init(|| reason);
         }
-        self.cache.heads.get(&sim.hart.position)?.entry
     }
 
     fn run(&mut self, sim: &mut Sim, entry: Entry, deadline: u64) -> Option<Stop> {
         let (cache, before) = (&mut self.cache, sim.ledger.cycles());
+        let until_sample = self.next_sample.saturating_sub(self.compiled_cycles);
+        let deadline = deadline.min(before + entry.lead + until_sample + 1);
         let compiler = cache.compiler.as_mut()?;
         // SAFETY: the cache's heads have only entries of its compiler, and the cache is of this
         // machine's current epoch, which no other machine has.
         #[allow(unsafe_code)]
-        let exit = unsafe { compiler.run(sim, entry, deadline) };
+        let (number, bail) = unsafe { compiler.run(sim, entry, deadline) };
         self.compiled_cycles += sim.ledger.cycles() - before;
-        self.at_head = matches!(exit, Exit::Left);
-        let Exit::Bailed(bail, number) = exit else {
-            return None;
-        };
-        match &mut bail.reason {
-            Reason::Interpret => {}
-            Reason::Endless => return Some(sim.endless()),
-            Reason::Check { sites, failures } => {
-                *failures = failures.saturating_add(1);
-                if *failures >= TOLERATED_FAILURES && failures.is_power_of_two() {
-                    let region =
-                        &cache.regions[cache.regions.partition_point(|it| it.bails_end <= number)];
+        self.at_head = bail.is_none();
+        match bail {
+            None if self.compiled_cycles >= self.next_sample => self.sample(sim, number),
+            None | Some(Reason::Interpret) => {}
+            Some(Reason::Endless) => return Some(sim.endless()),
+            Some(Reason::Check { sites, failures }) => {
+                let region = &cache.regions[number];
+                *failures += 1;
+                if *failures >= TOLERATED_FAILURES * region.size && failures.is_power_of_two() {
                     if sites.len() > 1 && !cache.profile.has_learnt_since(region.lessons, sites) {
                         cache.profile.separate(sites);
                     }
                     if cache.profile.has_learnt_since(region.lessons, sites) {
-                        cache.retire(region.code);
+                        cache.retire(number);
                     }
                 }
             }
         }
         None
     }
-}
 
-impl Cache {
-    /// Compiles the region that starts where the machine is.
+    /// The region with this number has just been running.
     #[cold]
-    fn compile(&mut self, sim: &mut Sim, verify: bool) -> Result<(), String> {
-        let standing = |position| match self.heads.get(&position) {
-            Some(Head { entry: Some(_), copies: MOST_COPIES.., .. }) => Standing::Settled,
-            Some(Head { entry: Some(_), .. }) => Standing::Compiled,
-            _ => Standing::New,
-        };
-        let blocks = plan::region(sim, &self.profile, sim.hart.position, standing);
-        if blocks.is_empty() {
-            return Ok(());
+    fn sample(&mut self, sim: &mut Sim, number: usize) {
+        let (position, very_hot) = (sim.hart.position, self.tuning.very_hot);
+        self.next_sample = self.compiled_cycles + very_hot * SAMPLE_DISTANCE;
+        let region = &mut self.cache.regions[number];
+        region.samples = region.samples.saturating_add(1);
+        // Unless an eighth of it can be very hot, it is not worth adding up the counters.
+        let may_be_very_hot = 8 * SAMPLE_DISTANCE * u64::from(region.samples) >= region.size;
+        if region.effort == Effort::Thorough
+            || !region.samples.is_power_of_two()
+            || !may_be_very_hot
+        {
+            return;
         }
-        let compiler = match &mut self.compiler {
-            Some(compiler) => compiler,
-            None => self.compiler.insert(Compiler::new(verify)?),
-        };
-        let code = compiler.compile(sim, &blocks)?;
-        let bails_end = compiler.output.bails.len();
-        self.regions.push(Region { code, bails_end, lessons: self.profile.lessons });
-        for (number, block) in (0..).zip(&blocks) {
-            let (head, entry) =
-                (self.heads.entry(block.start).or_default(), Entry { code, number });
-            (head.entry, head.copies) = (Some(entry), head.copies + 1);
-            compiler.output.links.insert(block.start, entry);
-            self.compiled += block.instructions.len();
+        sim.ledger.settle();
+        match self.cache.entry(position).map(|(_, owner)| self.cache.regions[owner].effort) {
+            // It keeps the program in a lean copy of what has been compiled thoroughly.
+            Some(Effort::Thorough) if self.cache.regions[number].starts.contains(&position) => {
+                self.cache.retire(number);
+            }
+            Some(Effort::Thorough) => {}
+            _ if runs(sim, position) >= very_hot => self.study = Some((position, very_hot / 50)),
+            _ => {}
         }
-        Ok(())
     }
 
-    /// Makes a region unreachable, so that its blocks are compiled again with what is known now.
-    #[cold]
-    fn retire(&mut self, code: u64) {
-        let Some(links) = self.compiler.as_mut().map(|compiler| &mut compiler.output.links) else {
-            return;
-        };
-        links.clear();
-        for (&position, head) in &mut self.heads {
-            match head.entry {
-                Some(entry) if entry.code == code => *head = Head::default(),
-                Some(entry) => links.insert(position, entry),
-                None => {}
+    fn go_on_studying(&mut self, sim: &mut Sim) {
+        match &mut self.study {
+            Some((_, left @ 1..)) => *left -= 1,
+            Some((root, 0)) if self.cache.epoch == sim.code.epoch() => {
+                let (root, least_count) = (
+                    *root,
+                    (runs(sim, *root) / RAREST_EDGE).max(self.tuning.very_hot.div_ceil(32)),
+                );
+                self.study = None;
+                if let Some(region) = self.cache.plan(sim, root, Effort::Thorough, least_count)
+                    && region.work_done >= region.size * self.tuning.very_hot
+                {
+                    self.compile(sim, &region);
+                }
             }
+            _ => {}
         }
     }
 }

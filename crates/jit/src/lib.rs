@@ -5,13 +5,17 @@
 //! Whatever is unusual (a trap, a device, a store to code, the last cycles before a limit) makes
 //! compiled code leave *before* that instruction, and the reference engine runs it.
 
+mod cache;
 mod compiler;
 mod dispatch;
 mod emit;
+mod links;
 mod plan;
 mod profile;
+mod retime;
 mod runtime;
 mod shape;
+mod warm_up;
 
 use std::sync::OnceLock;
 
@@ -26,23 +30,25 @@ pub struct Native {
 /// When to compile. It changes the speed of a run, and nothing else.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
-    /// A run of fewer instructions is over before compiling could pay.
+    /// A run of fewer operations is over before compiling could pay.
     pub warm_up: u64,
-    /// How often a block is interpreted before it is compiled.
+    /// How often a block is interpreted before it is compiled, at first.
     pub hot: u32,
+    /// How often code runs before it is compiled again, [thoroughly](plan::Effort).
+    pub very_hot: u64,
     /// Has Cranelift check its input, which is slow.
     pub verify: bool,
 }
 
 impl Default for Tuning {
     fn default() -> Tuning {
-        Tuning { warm_up: 40_000, hot: 64, verify: false }
+        Tuning { warm_up: 120_000, hot: 96, very_hot: 100_000, verify: false }
     }
 }
 
 impl Tuning {
     /// Compiles whatever runs twice, so that tests reach compiled code.
-    pub const EAGER: Tuning = Tuning { warm_up: 0, hot: 2, verify: true };
+    pub const EAGER: Tuning = Tuning { warm_up: 0, hot: 2, very_hot: 6, verify: true };
 }
 
 impl Native {

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use coresweep_sim::{Sim, SiteId};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::shape::Shape;
@@ -14,7 +15,8 @@ const MOST_TARGETS: usize = 24;
 
 #[derive(Default)]
 pub struct Profile {
-    sites: Vec<Option<Habits>>,
+    /// Not a table, which would take as long to clear as the whole program is, at each epoch.
+    sites: FxHashMap<SiteId, Habits>,
     /// How many times something was learnt that code compiled before would lack.
     pub lessons: u64,
 }
@@ -39,21 +41,19 @@ pub struct AccessHabits {
 
 impl Profile {
     pub fn get(&self, site: SiteId) -> Option<&Habits> {
-        self.sites.get(site.index())?.as_ref()
+        self.sites.get(&site)
     }
 
     /// Takes note of the instruction that has just run. Says whether a block may begin after it.
     pub fn observe(&mut self, sim: &mut Sim, site: SiteId) -> bool {
-        if self.sites.len() <= site.index() {
-            self.sites.resize_with(site.index() + 1, || None);
-        }
-        let habits = self.sites[site.index()].get_or_insert_with(|| {
+        let habits = self.sites.entry(site).or_insert_with(|| {
             let shape = Shape::of(&sim.code[site].flat, sim.isa().layout());
             let accesses = SmallVec::from_elem(AccessHabits::default(), shape.accesses);
             Habits { shape, accesses, targets: SmallVec::new(), is_loner: false, last_lesson: 0 }
         });
         let outcome = sim.record().outcome;
-        if outcome.trapped || !habits.shape.is_compilable {
+        let is_apart = !habits.shape.is_compilable || sim.is_breakpoint(sim.code[site].pc);
+        if outcome.trapped || is_apart {
             return true;
         }
         if outcome.jumped {
@@ -65,12 +65,12 @@ impl Profile {
             }
         }
 
-        let mut ends_block = habits.shape.steers;
+        let mut ends_block = habits.shape.steers || habits.shape.hold_varies;
         for (index, seen) in habits.accesses.iter_mut().enumerate() {
             let Some(&transfer) = sim.record().transfers.get(index) else { break };
             let (access, address) = (transfer.access, transfer.address);
             let is_misaligned =
-                !address.is_multiple_of(access.width / 8) && !sim.around.traps_misaligned;
+                address & (access.width / 8 - 1) != 0 && !sim.around.traps_misaligned;
             let mut is_news = is_misaligned && !seen.is_misaligned;
             seen.is_misaligned |= is_misaligned;
             if !seen.windows.iter().any(|(window, _)| window.contains(&address.into())) {
@@ -96,7 +96,7 @@ impl Profile {
     /// Has the accesses of some instructions checked one by one from now on.
     pub fn separate(&mut self, sites: &[SiteId]) {
         for site in sites {
-            if let Some(Some(habits)) = self.sites.get_mut(site.index())
+            if let Some(habits) = self.sites.get_mut(site)
                 && !habits.is_loner
             {
                 self.lessons += 1;

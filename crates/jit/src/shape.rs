@@ -18,6 +18,10 @@ pub struct Shape {
     /// It may raise a trap or stop.
     pub may_abort: bool,
     pub reads_cycles: bool,
+    /// It may hold the core for a time that only running it shows.
+    pub hold_varies: bool,
+    /// Its operations, with those in loops.
+    pub size: usize,
     pub accesses: usize,
     /// The operations whose guards decide where it goes; the first of those that share one.
     pub guards: SmallVec<[usize; 1]>,
@@ -56,6 +60,10 @@ impl Shape {
                     shape.reads_cycles = true;
                     *counter == Counter::Cycles
                 }
+                Op::Hold { cycles: Operand::Slot(_), .. } => {
+                    shape.hold_varies = true;
+                    true
+                }
                 Op::Host { .. } => false,
                 Op::ReadIndexed { first, length, .. } => {
                     is_committed |=
@@ -72,7 +80,7 @@ impl Shape {
             written.extend(op.destination().filter(|slot| slot.0 < layout.slot_count()));
         }
         shape.is_compilable &= shape.guards.len() <= MOST_GUARDS && size <= MOST_OPS;
-        shape
+        Shape { size, ..shape }
     }
 
     /// Which of `guards` the operation with this index has. State may change between two

@@ -15,13 +15,14 @@ use coresweep_spec::{Cube, InstructionId, Isa};
 use rustc_hash::FxHashMap;
 
 use crate::memory::overlap;
-use crate::{Hart, Ledger};
+use crate::{Hart, Ledger, Position};
 
 const MOST_INSTRUCTION_BYTES: usize = 8;
 /// Code outside the program's code ranges is guarded in pieces of this size.
 const GUARD_BYTES: u64 = 256;
 /// A program that keeps rewriting itself would otherwise fill the host's memory.
 const MOST_STALE: usize = 20_000;
+const LEAST_RECENT: usize = 1 << 10;
 
 /// Stands for one instruction, at one address and in one context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +38,7 @@ impl SiteId {
 pub struct Decoded {
     pub site: SiteId,
     pub pc: u32,
+    pub context: u64,
     pub next_pc: u32,
     /// None if the bytes are no instruction, or cannot be fetched.
     pub instruction: Option<(InstructionId, u64)>,
@@ -68,6 +70,8 @@ pub struct Code {
     decoded: Vec<Decoded>,
     /// By address and context.
     current: FxHashMap<(u32, u64), SiteId>,
+    /// Some of `current`, by the low bits of the address, to spare most steps the hashing.
+    recent: Vec<Option<SiteId>>,
     in_order: BTreeSet<(u32, u64)>,
     step: Arc<Body>,
     /// By module: whether it was added to the core.
@@ -86,6 +90,7 @@ impl Code {
         Code {
             decoded: Vec::new(),
             current: FxHashMap::default(),
+            recent: vec![None; LEAST_RECENT],
             in_order: BTreeSet::new(),
             step: isa.step_body(),
             is_added: isa.modules().iter().map(|module| machine.is_added(module.id)).collect(),
@@ -112,9 +117,27 @@ impl Code {
         self.current.get(&(pc, context)).copied()
     }
 
-    /// Decodes the instruction that the hart is at.
+    /// The instruction that the hart is at.
+    #[inline]
+    pub(crate) fn site_at(&mut self, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
+        let Position { pc, context, .. } = hart.position;
+        match self.recent[self.recent_index(pc)] {
+            Some(site) if (self[site].pc, self[site].context) == (pc, context) => site,
+            _ => {
+                let site = self.find(pc, context).unwrap_or_else(|| self.decode(hart, ledger));
+                let index = self.recent_index(pc);
+                *self.recent[index].insert(site)
+            }
+        }
+    }
+
+    #[inline]
+    fn recent_index(&self, pc: u32) -> usize {
+        (pc as usize >> 1) & (self.recent.len() - 1)
+    }
+
     #[cold]
-    pub(crate) fn decode(&mut self, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
+    fn decode(&mut self, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
         let (isa, unit) = (hart.isa.clone(), hart.unit_bytes(Isa::CODE));
         let (pc, context) = (hart.position.pc, hart.position.context);
         let start = u64::from(pc) * unit;
@@ -163,6 +186,7 @@ impl Code {
         let decoded = Decoded {
             site: SiteId(self.decoded.len() as u32),
             pc,
+            context,
             next_pc,
             instruction: fetched.ok(),
             facts: Facts {
@@ -184,7 +208,7 @@ impl Code {
             likely_target: likely_target.map_or(next_pc, |target| target as u32),
             source: start..start + seen,
         };
-        self.enter(decoded, context, hart, ledger)
+        self.enter(decoded, hart, ledger)
     }
 
     fn fetch(&self, hart: &Hart, start: u64) -> Result<(InstructionId, u64), FetchFailure> {
@@ -199,13 +223,7 @@ impl Code {
         }
     }
 
-    fn enter(
-        &mut self,
-        decoded: Decoded,
-        context: u64,
-        hart: &mut Hart,
-        ledger: &mut Ledger,
-    ) -> SiteId {
+    fn enter(&mut self, decoded: Decoded, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
         let (site, Range { start, end }) = (decoded.site, &decoded.source);
         let memory = hart.memory_mut(Isa::CODE);
         if !memory.guards_all_of(&decoded.source) {
@@ -213,9 +231,12 @@ impl Code {
             self.begin_epoch();
         }
         ledger.open_account(&decoded);
-        self.current.insert((decoded.pc, context), site);
-        self.in_order.insert((decoded.pc, context));
+        self.current.insert((decoded.pc, decoded.context), site);
+        self.in_order.insert((decoded.pc, decoded.context));
         self.decoded.push(decoded);
+        if self.recent.len() < 2 * self.current.len() {
+            self.recent = vec![None; 4 * self.recent.len()];
+        }
         site
     }
 
@@ -231,11 +252,14 @@ impl Code {
             for key in stale.copied().collect::<Vec<_>>() {
                 self.current.remove(&key);
                 self.in_order.remove(&key);
+                let index = self.recent_index(key.0);
+                self.recent[index] = None;
                 self.begin_epoch();
             }
         }
     }
 
+    #[inline]
     pub(crate) fn is_cluttered(&self) -> bool {
         self.decoded.len() - self.current.len() > MOST_STALE
     }
@@ -244,6 +268,7 @@ impl Code {
         ledger.close_accounts();
         self.decoded.clear();
         self.current.clear();
+        self.recent.fill(None);
         self.in_order.clear();
         self.begin_epoch();
     }

@@ -161,7 +161,7 @@ impl Execution<'_> {
         let (unit, length) = (self.hart.unit_bytes(access.space), u64::from(access.width / 8));
         let start = u64::from(address) * unit;
         let bytes = start..start + length;
-        let value = if self.around.traps_misaligned && !start.is_multiple_of(length) {
+        let value = if self.around.traps_misaligned && start & (length - 1) != 0 {
             self.fault(access, Fault::Misaligned, address, value)?
         } else if self.hart.memory(access.space).has_hole_in(&bytes) {
             self.transfer_outside_ram(access, address, value)?
@@ -195,13 +195,10 @@ impl Execution<'_> {
             |value: u32| if big_endian { value.swap_bytes() >> (32 - access.width) } else { value };
         let memory = self.hart.memory_mut(access.space);
         if !access.is_store {
-            let mut bytes = [0; 4];
-            if memory.read(range.start, &mut bytes[..length]) == length {
-                return Ok(in_order(u32::from_le_bytes(bytes)));
+            if let Some(loaded) = memory.load(range.start, length) {
+                return Ok(in_order(loaded));
             }
-        } else if let Some(differs) =
-            memory.write(range.start, &in_order(value).to_le_bytes()[..length])
-        {
+        } else if let Some(differs) = memory.store(range.start, length, in_order(value)) {
             self.record.made_progress |= differs;
             if self.around.watched.iter().any(|watched| watched.contains(&address)) {
                 let mut guest = HostView { hart: self.hart, cycles: self.ledger.cycles() };

@@ -12,6 +12,8 @@ use crate::{Decoded, Hart};
 const FIRST_WATCH: u64 = 1 << 12;
 const LONGEST_PAUSE: u64 = 1 << 28;
 const MOST_WATCHED: u32 = 1 << 10;
+/// Watching is slow, so a watch has at most one instruction for this many cycles so far.
+const CYCLES_FOR_EACH_WATCHED: u64 = 256;
 
 #[derive(Clone)]
 pub struct HangWatch {
@@ -31,7 +33,8 @@ impl Default for HangWatch {
 impl HangWatch {
     #[cold]
     pub fn has_hung(&mut self, hart: &Hart, made_progress: bool, now: u64) -> bool {
-        if made_progress || self.watched == MOST_WATCHED {
+        let has_lasted = u64::from(self.watched) > now / CYCLES_FOR_EACH_WATCHED;
+        if made_progress || has_lasted || self.watched == MOST_WATCHED {
             (self.due, self.watched) = (now.saturating_add(now.min(LONGEST_PAUSE)), 0);
             return false;
         }

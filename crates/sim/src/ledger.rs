@@ -11,14 +11,13 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Index;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
 use coresweep_machine::timing::{Cause, Outcome, Pipeline, PipelineState, Stalls};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Decoded, ProfileRow, SiteId, Tally};
+use crate::counter::Counters;
+use crate::{Charge, Counter, Decoded, ProfileRow, SiteId, Tally};
 
 /// Stands for one state of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,27 +31,33 @@ pub struct StepId(u32);
 pub struct Step {
     pub next: StateNumber,
     pub retires: bool,
-    pub stalls: Stalls,
+    /// Shared, since few differ and a step is read for every instruction.
+    pub stalls: Arc<Stalls>,
     /// The stalls, and one more if it retires.
     pub cycles: u64,
     pub issue_delay: u32,
     /// How often it was taken, not counting what is still on counters.
     pub count: u64,
+    /// How many of those times were measured.
+    measured: u64,
 }
 
-/// What some path through compiled code costs.
-#[derive(Clone, Debug, Default)]
-pub struct Charge {
-    pub steps: Vec<StepId>,
-    pub holds: Vec<(SiteId, Cause, u64)>,
+/// Which instructions a profile is of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    Whole,
+    /// Those that ran while the ledger was [measuring](Ledger::measure).
+    Measured,
 }
 
 /// The account of one decoded instruction.
 struct Account {
     address: u32,
     length: u32,
-    steps: SmallVec<[(StateNumber, Outcome, StepId); 2]>,
-    holds: Stalls,
+    /// Each with the state that it starts from and its packed outcome.
+    steps: SmallVec<[(StateNumber, u16, StepId); 2]>,
+    /// By [`Span`].
+    holds: Option<Box<[Stalls; 2]>>,
 }
 
 pub struct Ledger {
@@ -63,11 +68,13 @@ pub struct Ledger {
     states: Vec<PipelineState>,
     state_numbers: FxHashMap<PipelineState, StateNumber>,
     steps: Vec<Step>,
+    distinct_stalls: FxHashMap<Stalls, Arc<Stalls>>,
     /// By [`SiteId`].
     accounts: Vec<Account>,
-    /// What was counted for instructions that are no longer decoded.
-    closed: Vec<ProfileRow>,
-    counters: Vec<(Arc<AtomicU64>, Charge)>,
+    /// What was counted for instructions that are no longer decoded, by [`Span`].
+    closed: [Vec<ProfileRow>; 2],
+    is_measuring: bool,
+    counters: Counters,
     is_unsettled: bool,
     /// The cycles and instructions that were run and then rewound.
     undone: (u64, u64),
@@ -86,9 +93,11 @@ impl Ledger {
             states: vec![reset],
             state_numbers: FxHashMap::from_iter([(reset, Ledger::RESET)]),
             steps: Vec::new(),
+            distinct_stalls: FxHashMap::default(),
             accounts: Vec::new(),
-            closed: Vec::new(),
-            counters: Vec::new(),
+            closed: Default::default(),
+            is_measuring: false,
+            counters: Counters::default(),
             is_unsettled: false,
             undone: (0, 0),
         }
@@ -99,6 +108,7 @@ impl Ledger {
     }
 
     /// The most that [`Outcome::held`] can be.
+    #[inline]
     pub fn saturation(&self) -> u8 {
         self.saturation
     }
@@ -122,21 +132,24 @@ impl Ledger {
 
     pub(crate) fn open_account(&mut self, decoded: &Decoded) {
         let (address, length) = (decoded.pc, decoded.next_pc.wrapping_sub(decoded.pc));
-        self.accounts.push(Account {
-            address,
-            length,
-            steps: SmallVec::new(),
-            holds: Stalls::default(),
-        });
+        self.accounts.push(Account { address, length, steps: SmallVec::new(), holds: None });
     }
 
     #[inline]
     pub fn step_for(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
         let known = &self.accounts[decoded.site.index()].steps;
-        match known.iter().find(|(from, how, _)| (*from, *how) == (state, outcome)) {
+        match known.iter().find(|(from, how, _)| (*from, *how) == (state, outcome.packed())) {
             Some(&(.., step)) => step,
             None => self.add_step(decoded, state, outcome),
         }
+    }
+
+    /// How often an instruction has run from the states and to the outcomes that are `wanted`, not
+    /// counting what is still on counters.
+    pub fn runs(&self, site: SiteId, wanted: impl Fn(StateNumber, Outcome) -> bool) -> u64 {
+        let steps = self.accounts[site.index()].steps.iter();
+        let steps = steps.filter(|&&(from, how, _)| wanted(from, Outcome::unpack(how)));
+        steps.map(|&(.., step)| self[step].count).sum()
     }
 
     #[cold]
@@ -149,13 +162,14 @@ impl Ledger {
         let (retires, stalls) = (decoded.facts.retires && !outcome.trapped, transition.stalls);
         let cycles = Tally::new(retires.into(), stalls).cycles;
         let (id, issue_delay) = (StepId(self.steps.len() as u32), transition.issue_delay);
-        self.steps.push(Step { next, retires, stalls, cycles, issue_delay, count: 0 });
-        self.accounts[decoded.site.index()].steps.push((state, outcome, id));
+        let stalls = self.distinct_stalls.entry(stalls).or_insert_with(|| stalls.into()).clone();
+        self.steps.push(Step { next, retires, stalls, cycles, issue_delay, count: 0, measured: 0 });
+        self.accounts[decoded.site.index()].steps.push((state, outcome.packed(), id));
         id
     }
 
     #[inline]
-    pub(crate) fn count(&mut self, step: StepId, times: u64) {
+    pub fn count(&mut self, step: StepId, times: u64) {
         self.cycles += self[step].cycles * times;
         self.explain_step(step, times);
     }
@@ -166,32 +180,35 @@ impl Ledger {
     }
 
     /// For an engine that counts by itself: each unit that it adds to the counter stands for `charge`.
-    pub fn add_counter(&mut self, charge: Charge) -> Arc<AtomicU64> {
-        let counter = Arc::<AtomicU64>::default();
-        self.counters.push((counter.clone(), charge));
-        counter
+    pub fn add_counter(&mut self, charge: Charge) -> Counter {
+        self.counters.add(charge)
     }
 
     /// Lets the time pass that such an engine has put on its counters.
+    #[inline]
     pub fn advance(&mut self, cycles: u64) {
         self.cycles += cycles;
         self.is_unsettled = true;
     }
 
-    /// Multiplies the counters out, and drops those that no engine has any more.
+    /// Starts or stops adding to [`Span::Measured`].
+    pub fn measure(&mut self, is_on: bool) {
+        self.settle();
+        self.is_measuring = is_on;
+    }
+
+    /// Multiplies the counters out.
     pub fn settle(&mut self) {
         if !mem::take(&mut self.is_unsettled) {
             return;
         }
         let mut counters = mem::take(&mut self.counters);
-        for (counter, charge) in counters.iter().filter(|(it, _)| it.load(Relaxed) > 0) {
-            let times = counter.swap(0, Relaxed);
+        counters.collect(|charge, times| {
             charge.steps.iter().for_each(|&step| self.explain_step(step, times));
             for &(site, cause, cycles) in &charge.holds {
                 self.explain_hold(site, cause, cycles * times);
             }
-        }
-        counters.retain(|(counter, _)| Arc::strong_count(counter) > 1);
+        });
         self.counters = counters;
     }
 
@@ -199,38 +216,48 @@ impl Ledger {
     fn explain_step(&mut self, step: StepId, times: u64) {
         let step = &mut self.steps[step.0 as usize];
         step.count += times;
+        step.measured += u64::from(self.is_measuring) * times;
         self.instructions += u64::from(step.retires) * times;
     }
 
-    fn explain_hold(&mut self, site: SiteId, cause: Cause, cycles: u64) {
-        self.accounts[site.index()].holds[cause] += cycles;
+    /// Gives the cause of cycles that pass by [`Ledger::advance`].
+    #[inline]
+    pub fn explain_hold(&mut self, site: SiteId, cause: Cause, cycles: u64) {
+        let [whole, measured] = &mut **self.accounts[site.index()].holds.get_or_insert_default();
+        whole[cause] += cycles;
+        measured[cause] += u64::from(self.is_measuring) * cycles;
     }
 
     /// Keeps the counts, and frees every [`SiteId`] and [`StepId`].
     pub(crate) fn close_accounts(&mut self) {
         self.settle();
-        self.closed = self.profile();
-        self.counters.clear();
+        self.closed = [Span::Whole, Span::Measured].map(|span| self.profile(span));
+        self.counters = Counters::default();
         self.accounts.clear();
         self.steps.clear();
     }
 
-    fn rows(&self) -> impl Iterator<Item = ProfileRow> {
-        let open = self.accounts.iter().map(|&Account { address, length, ref steps, holds }| {
-            let mut row = ProfileRow { address, length, executions: 0, stalls: holds };
-            for step in steps.iter().map(|&(.., id)| &self[id]) {
-                row.executions += u64::from(step.retires) * step.count;
-                row.stalls = row.stalls.map(|cause, n| n + step.stalls[cause] * step.count);
-            }
-            row
-        });
-        open.chain(self.closed.iter().copied())
+    fn rows(&self, span: Span) -> impl Iterator<Item = ProfileRow> {
+        let open =
+            self.accounts.iter().map(move |&Account { address, length, ref steps, ref holds }| {
+                let stalls = holds.as_ref().map(|it| it[span as usize]).unwrap_or_default();
+                let mut row = ProfileRow { address, length, executions: 0, stalls };
+                for step in steps.iter().map(|&(.., id)| &self[id]) {
+                    let count = if span == Span::Whole { step.count } else { step.measured };
+                    row.executions += u64::from(step.retires) * count;
+                    if step.cycles > step.retires.into() {
+                        row.stalls = row.stalls.map(|cause, n| n + step.stalls[cause] * count);
+                    }
+                }
+                row
+            });
+        open.chain(self.closed[span as usize].iter().copied())
     }
 
     /// The instructions that took any time, in order of address.
-    pub fn profile(&self) -> Vec<ProfileRow> {
+    pub fn profile(&self, span: Span) -> Vec<ProfileRow> {
         let mut rows: BTreeMap<u32, ProfileRow> = BTreeMap::new();
-        for row in self.rows().filter(|row| row.tally().cycles > 0) {
+        for row in self.rows(span).filter(|row| row.tally().cycles > 0) {
             let merge = |known: &mut ProfileRow| {
                 let Tally { instructions, stalls, .. } = known.tally() + row.tally();
                 (known.executions, known.stalls) = (instructions, stalls);
@@ -242,7 +269,7 @@ impl Ledger {
     }
 
     pub fn tally(&self) -> Tally {
-        let tally = self.rows().fold(Tally::default(), |sum, row| sum + row.tally());
+        let tally = self.rows(Span::Whole).fold(Tally::default(), |sum, row| sum + row.tally());
         let ever = (self.cycles + self.undone.0, self.instructions + self.undone.1);
         debug_assert_eq!((tally.cycles, tally.instructions), ever);
         tally
@@ -251,6 +278,7 @@ impl Ledger {
 
 impl Index<StepId> for Ledger {
     type Output = Step;
+    #[inline]
     fn index(&self, id: StepId) -> &Step {
         &self.steps[id.0 as usize]
     }

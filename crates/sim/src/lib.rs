@@ -5,6 +5,7 @@
 
 mod checkpoint;
 mod code;
+mod counter;
 mod execution;
 mod hang;
 mod hart;
@@ -19,10 +20,11 @@ mod tally;
 
 pub use checkpoint::Checkpoint;
 pub use code::{Code, Decoded, SiteId};
+pub use counter::{Charge, Counter};
 pub use execution::{Probe, Record, Surroundings, Transfer};
 pub use hart::{Hart, Position};
 pub use host::{Input, Options, Output};
-pub use ledger::{Charge, Ledger, StateNumber, Step, StepId};
+pub use ledger::{Ledger, Span, StateNumber, Step, StepId};
 pub use memory::{Memory, Window};
 pub use sim::Sim;
 pub use stop::Stop;

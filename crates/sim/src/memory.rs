@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use coresweep_ir::mask;
 use coresweep_source::{Error, Result};
 
 use crate::checkpoint::Journal;
@@ -49,6 +50,7 @@ impl Region {
     }
 }
 
+#[inline]
 pub(crate) fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start < b.end && b.start < a.end
 }
@@ -146,7 +148,6 @@ impl Memory {
     }
 
     /// Reads as much as is mapped, and says how much that was.
-    #[inline]
     pub(crate) fn read(&self, address: u64, into: &mut [u8]) -> usize {
         let mut done = 0;
         while done < into.len()
@@ -159,8 +160,37 @@ impl Memory {
         done
     }
 
-    /// Writes everything, or nothing if some of it is unmapped. Says whether any byte changed.
+    /// Reads up to four bytes, the first lowest, if all are mapped.
     #[inline]
+    pub(crate) fn load(&self, address: u64, length: usize) -> Option<u32> {
+        let mut bytes = [0; 4];
+        match self.bytes_from(address)?.first_chunk() {
+            Some(&four) => bytes = four,
+            None if self.read(address, &mut bytes[..length]) == length => {}
+            None => return None,
+        }
+        Some(u32::from_le_bytes(bytes) & mask(8 * length as u32) as u32)
+    }
+
+    /// Like [`Memory::write`], for up to four bytes, the first lowest.
+    #[inline]
+    pub(crate) fn store(&mut self, address: u64, length: usize, value: u32) -> Option<bool> {
+        let range = address..address + length as u64;
+        let is_plain = self.journal.is_none() && !self.guarded.iter().any(|it| overlap(it, &range));
+        let index = self.region_at(address)?;
+        let region = &mut self.regions[index];
+        match region.bytes[(address - region.start) as usize..].first_chunk_mut() {
+            Some(four) if is_plain => {
+                let old = u32::from_le_bytes(*four);
+                let change = (old ^ value) & mask(8 * length as u32) as u32;
+                *four = (old ^ change).to_le_bytes();
+                Some(change != 0)
+            }
+            _ => self.write(address, &value.to_le_bytes()[..length]),
+        }
+    }
+
+    /// Writes everything, or nothing if some of it is unmapped. Says whether any byte changed.
     pub(crate) fn write(&mut self, address: u64, bytes: &[u8]) -> Option<bool> {
         let range = address..address + bytes.len() as u64;
         if !self.is_mapped(&range) {
@@ -186,6 +216,7 @@ impl Memory {
     }
 
     /// The largest stretch around `address` in which a load, or a store, has no consequences.
+    #[inline]
     pub fn window(&mut self, address: u64, for_stores: bool) -> Option<Window<'_>> {
         let index = self.region_at(address)?;
         let region = &mut self.regions[index];

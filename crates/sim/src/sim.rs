@@ -10,7 +10,7 @@ use coresweep_spec::Isa;
 use crate::hang::HangWatch;
 use crate::hart::HostView;
 use crate::host::Host;
-use crate::{Code, Hart, Ledger, Options, ProfileRow, Record, Surroundings, Tally};
+use crate::{Code, Hart, Ledger, Options, ProfileRow, Record, Span, Surroundings, Tally};
 
 pub struct Sim {
     pub hart: Hart,
@@ -156,7 +156,7 @@ impl Sim {
     }
 
     pub fn profile(&self) -> Vec<ProfileRow> {
-        self.ledger.profile()
+        self.ledger.profile(Span::Whole)
     }
 
     /// Starts measuring how far the stack grows from where it is now.

@@ -74,12 +74,9 @@ impl Sim {
         &mut self,
         probe: Option<&mut (dyn Probe + 'static)>,
     ) -> Result<SiteId, Stop> {
-        let Position { pc, context, pipeline } = self.hart.position;
+        let Position { pc, pipeline, .. } = self.hart.position;
         let is_watched = self.ledger.cycles() >= self.hang.due;
-        let site = match self.code.find(pc, context) {
-            Some(site) => site,
-            None => self.code.decode(&mut self.hart, &mut self.ledger),
-        };
+        let site = self.code.site_at(&mut self.hart, &mut self.ledger);
         let (target, context, ending) = self.execute(site, probe)?;
 
         let (decoded, record) = (&self.code[site], &mut self.record);
@@ -88,9 +85,12 @@ impl Sim {
             self.ledger.hold(site, cause, cycles);
             held += cycles;
         }
-        let outcome = &mut record.outcome;
-        outcome.held = held.min(self.ledger.saturation().into()) as u8;
-        outcome.jumped = target.is_some();
+        let mut outcome = Outcome {
+            held: held.min(self.ledger.saturation().into()) as u8,
+            jumped: target.is_some(),
+            mispredicted: false,
+            ..record.outcome
+        };
         if let Some((predictor, kind)) =
             self.around.timing.predictor.as_mut().zip(decoded.branch_kind)
             && !outcome.trapped
@@ -98,9 +98,9 @@ impl Sim {
             let target = target.unwrap_or(decoded.likely_target);
             outcome.mispredicted = predictor.resolve(pc, kind, outcome.jumped, target);
         }
-        let step = self.ledger.step_for(decoded, pipeline, *outcome);
+        let step = self.ledger.step_for(decoded, pipeline, outcome);
         self.ledger.count(step, 1);
-        record.step = Some((site, step));
+        (record.outcome, record.step) = (outcome, Some((site, step)));
         let pipeline = self.ledger[step].next;
         self.hart.position = Position { pc: target.unwrap_or(decoded.next_pc), context, pipeline };
 
@@ -136,6 +136,9 @@ impl Sim {
             probe,
         };
         let mut result = execution.run();
+        if result.is_ok() {
+            return Ok((execution.target, execution.next_context, None));
+        }
         if let Err(Interruption::Trap(trap, arguments)) = result {
             (execution.record.outcome.trapped, execution.target) = (true, None);
             result = execution.enter_trap(trap, arguments);

@@ -1,6 +1,6 @@
 //! Counts of where cycles went, for a whole run or for one instruction.
 
-use std::ops::{Add, Sub};
+use std::ops::Add;
 
 use coresweep_machine::timing::Stalls;
 
@@ -47,13 +47,5 @@ impl Add for Tally {
             self.instructions + more.instructions,
             self.stalls.map(|cause, n| n + more.stalls[cause]),
         )
-    }
-}
-
-impl Sub for Tally {
-    type Output = Tally;
-    fn sub(self, earlier: Tally) -> Tally {
-        let stalls = self.stalls.map(|cause, n| n - earlier.stalls[cause]);
-        Tally::new(self.instructions - earlier.instructions, stalls)
     }
 }

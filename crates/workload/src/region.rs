@@ -1,9 +1,9 @@
 //! Counting only what happens in a workload's region: between two marks, or in a function.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use coresweep_program::Program;
-use coresweep_sim::{ProfileRow, Sim, Stop, Tally};
+use coresweep_sim::{ProfileRow, Sim, Stop};
 use coresweep_source::{Error, Result};
 
 use crate::call::{Call, INLINED};
@@ -26,20 +26,15 @@ pub struct Meter {
     unreached_main: Option<u32>,
     open: Option<Visit>,
     visits: u64,
-    pub tally: Tally,
     pub unit_cycles: u64,
     pub random_bits: u64,
     pub stack_bytes: u64,
-    /// Each instruction that has taken time in the region, by its address.
-    pub profile: BTreeMap<u32, ProfileRow>,
 }
 
 /// The counts at the moment when the region was entered.
 struct Visit {
-    tally: Tally,
     unit_cycles: u64,
     random_bits: u64,
-    profile: HashMap<u32, Tally>,
 }
 
 impl Meter {
@@ -89,28 +84,19 @@ impl Meter {
     fn enter(&mut self, sim: &mut Sim) {
         sim.reset_stack_peak();
         self.visits += 1;
-        let profile = sim.profile().into_iter().map(|row| (row.address, row.tally())).collect();
+        sim.ledger.measure(true);
         let (unit_cycles, random_bits) = (sim.unit_cycles(), sim.random_bits());
-        self.open = Some(Visit { tally: sim.tally(), unit_cycles, random_bits, profile });
+        self.open = Some(Visit { unit_cycles, random_bits });
     }
 
     /// Ends a visit, if one is open.
-    pub fn leave(&mut self, sim: &Sim) {
+    pub fn leave(&mut self, sim: &mut Sim) {
         let Some(visit) = self.open.take() else { return };
-        self.tally = self.tally + (sim.tally() - visit.tally);
+        sim.ledger.measure(false);
         self.unit_cycles += sim.unit_cycles() - visit.unit_cycles;
         self.random_bits += sim.random_bits() - visit.random_bits;
         if sim.stack_peak() <= MOST_STACK_BYTES {
             self.stack_bytes = self.stack_bytes.max(sim.stack_peak().into());
-        }
-        for row in sim.profile() {
-            let spent = row.tally() - visit.profile.get(&row.address).copied().unwrap_or_default();
-            if spent.cycles > 0 {
-                let earlier = self.profile.get(&row.address).map(ProfileRow::tally);
-                let Tally { instructions, stalls, .. } = earlier.unwrap_or_default() + spent;
-                self.profile
-                    .insert(row.address, ProfileRow { executions: instructions, stalls, ..row });
-            }
         }
     }
 
@@ -131,24 +117,24 @@ impl Meter {
             "check the order of the two marks, and that the compiler has not inlined or dropped one",
         ))
     }
+}
 
-    /// The functions that ran, each in full, and the instructions that ran outside any.
-    pub fn code_bytes(&self, program: &Program) -> u64 {
-        let ranges = self.profile.values().map(|&ProfileRow { address, length, .. }| match program
-            .function_at(address)
-        {
+/// The functions that ran, each in full, and the instructions that ran outside any.
+pub fn code_bytes(profile: &[ProfileRow], program: &Program) -> u64 {
+    let ranges = profile.iter().map(|&ProfileRow { address, length, .. }| {
+        match program.function_at(address) {
             Some(function) => (function.range.start, function.range.end),
             None => (address, address.saturating_add(length)),
-        });
-        let mut ranges: Vec<(u32, u32)> = ranges.collect();
-        ranges.sort_unstable();
-        let (mut total, mut counted_until) = (0, 0);
-        for (start, end) in ranges {
-            total += u64::from(end.saturating_sub(start.max(counted_until)));
-            counted_until = end.max(counted_until);
         }
-        program.code_size(total)
+    });
+    let mut ranges: Vec<(u32, u32)> = ranges.collect();
+    ranges.sort_unstable();
+    let (mut total, mut counted_until) = (0, 0);
+    for (start, end) in ranges {
+        total += u64::from(end.saturating_sub(start.max(counted_until)));
+        counted_until = end.max(counted_until);
     }
+    program.code_size(total)
 }
 
 fn address(program: &Program, name: &Name) -> Result<u32> {

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use coresweep_machine::Machine;
 use coresweep_sim::observers::Executed;
-use coresweep_sim::{Input, Options, Sim, Stop};
+use coresweep_sim::{Input, Options, Sim, Span, Stop, Tally};
 use coresweep_source::{Error, Kind, Result};
 
 use crate::engine::Driver;
 use crate::inputs::Values;
 use crate::manifest::Region;
-use crate::region::Meter;
+use crate::region::{self, Meter};
 use crate::{
     Build, BuildSettings, Engine, Inputs, Measurement, Status, Variant, Workload, missing,
 };
@@ -199,10 +199,11 @@ impl Run<'_> {
     pub fn finish(mut self, stop: Stop) -> Result<Measurement> {
         let workload = self.workload;
         let missed_mark = workload.region(self.options).and_then(|it| self.meter.missed_mark(it));
-        self.meter.leave(self.driver.sim());
+        self.meter.leave(self.driver.sim_mut());
         self.sim_mut().host_mut().flush();
         let sim = self.driver.sim();
         let program = sim.program();
+        let profile = sim.ledger.profile(Span::Measured);
         let mut measured = Measurement {
             exit_code: if let Stop::Exit(code) = stop { Some(code) } else { None },
             status: match stop {
@@ -222,15 +223,15 @@ impl Run<'_> {
             stderr: sim.host().error_output().to_vec(),
             warnings: sim.host().warnings().to_vec(),
             outputs: Values::new(),
-            region: self.meter.tally,
+            region: profile.iter().fold(Tally::default(), |sum, row| sum + row.tally()),
             whole: sim.tally(),
             unit_cycles: self.meter.unit_cycles,
             random_bits: self.meter.random_bits,
             processed_bytes: workload.processed_bytes(&self.values),
-            profile: self.meter.profile.values().copied().collect(),
             code_bytes: program.code_bytes,
             table_bytes: program.table_bytes,
-            region_code_bytes: self.meter.code_bytes(program),
+            region_code_bytes: region::code_bytes(&profile, program),
+            profile,
             stack_bytes: self.meter.stack_bytes,
         };
         if measured.status.is_ok() {

@@ -8,27 +8,41 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::instructions::Ending;
 use super::{Emitter, TRUSTED};
 use crate::compiler::{Bail, Reason};
-use crate::plan::{Target, Test, Way, Ways};
-use crate::runtime::{self, BRANCH_KINDS};
+use crate::plan::{Block, Effort, Target, Test, Way, Ways};
+use crate::runtime;
+
+/// A side of a fork that is this much rarer than the other is moved out of its way.
+const RARE: u64 = 8;
+
+/// An instruction of the current block.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub position: Position,
+    pub index: usize,
+}
+
+/// The end of a block.
+struct Exit<'a> {
+    block: &'a Block,
+    ending: &'a Ending,
+    /// Not zero if the block has to be retimed.
+    differs: Option<Value>,
+    /// How many of its ways have been written.
+    written: u64,
+}
 
 fn captured(values: &[(usize, Value)], index: usize) -> Value {
     values.iter().find(|(at, _)| *at == index).expect("the plan names a jump or a context write").1
 }
 
 impl Emitter<'_, '_> {
-    /// The address of a new counter.
-    pub(super) fn counter(&mut self, charge: Charge) -> Value {
-        let counter = self.ledger.add_counter(charge);
-        let address = counter.as_ptr().expose_provenance() as u64;
-        self.output.counters.push(counter);
-        self.constant(I64, address)
-    }
-
     pub(super) fn count(&mut self, charge: Charge, times: Value) {
-        let counter = self.counter(charge);
-        let old = self.builder.ins().load(I64, TRUSTED, counter, 0);
+        let counter = self.ledger.add_counter(charge);
+        let address = self.address(counter.cell().as_ptr());
+        self.output.counters.push(counter);
+        let old = self.builder.ins().load(I64, TRUSTED, address, 0);
         let new = self.builder.ins().iadd(old, times);
-        self.builder.ins().store(TRUSTED, new, counter, 0);
+        self.builder.ins().store(TRUSTED, new, address, 0);
     }
 
     pub(super) fn spend(&mut self, cycles: Value) {
@@ -37,37 +51,44 @@ impl Emitter<'_, '_> {
         self.builder.def_var(self.budget, left);
     }
 
-    /// Leaves before the instruction at `position`. Rust books what the block has cost so far.
-    pub(super) fn bail_if(&mut self, condition: Value, position: Position, reason: Reason) {
-        let counter =
-            (!self.charge.steps.is_empty()).then(|| self.ledger.add_counter(self.charge.clone()));
-        let (leaving, onward) = (self.builder.create_block(), self.builder.create_block());
-        self.builder.ins().brif(condition, leaving, &[], onward, &[]);
-        self.builder.switch_to_block(leaving);
-        self.builder.set_cold_block(leaving);
-        let number = self.constant(I64, self.output.bails.len() as u64);
-        self.jump(self.exit, &[number]);
-        self.output.bails.push(Bail { position, cycles: self.cycles, counter, reason });
-        self.builder.switch_to_block(onward);
+    /// Leaves before an instruction. Rust books what the block has cost so far.
+    pub(super) fn bail_if(&mut self, condition: Value, at: Place, reason: Reason) {
+        self.rarely(condition, |this| {
+            let number = this.constant(I64, this.output.bails.len() as u64);
+            this.jump(this.exit, &[number]);
+        });
+        let trace = self.output.traces.len() - 1;
+        self.output.bails.push(Bail { position: at.position, trace, index: at.index, reason });
     }
 
-    pub(super) fn ways(&mut self, ways: &Ways, position: Position, ending: &Ending) {
+    pub(super) fn leave(&mut self, block: &Block, ending: &Ending) {
+        let fetches_differ = self.fetches_differ(&block.instructions);
+        let differs = self.either(self.data_differs, fetches_differ);
+        self.ways(&block.last().ways, &mut Exit { block, ending, differs, written: 0 });
+    }
+
+    fn ways(&mut self, ways: &Ways, exit: &mut Exit) {
         let (test, sides) = match ways {
-            Ways::One(way) => return self.way(way, ending),
-            Ways::Fork(test, sides) => (self.test(test, position, ending), sides),
+            Ways::One(way) => {
+                self.way(way, exit);
+                exit.written += 1;
+                return;
+            }
+            Ways::Fork(test, sides) => (self.test(test, exit), sides),
         };
         let labels = [(); 2].map(|()| self.builder.create_block());
         self.builder.ins().brif(test, labels[1], &[], labels[0], &[]);
+        let least = if self.region.effort == Effort::Thorough { ways.count() / RARE } else { 0 };
         for (side, label) in sides.iter().zip(labels) {
-            self.builder.switch_to_block(label);
-            if !side.all().iter().any(|way| way.is_taken) {
-                self.builder.set_cold_block(label);
+            match side.count() <= least {
+                true => self.switch_to_cold(label),
+                false => self.builder.switch_to_block(label),
             }
-            self.ways(side, position, ending);
+            self.ways(side, exit);
         }
     }
 
-    fn test(&mut self, test: &Test, position: Position, ending: &Ending) -> Value {
+    fn test(&mut self, test: &Test, &Exit { block, ending, .. }: &Exit) -> Value {
         match test {
             Test::Guard(index) => captured(&ending.guards, *index),
             Test::Crossed => {
@@ -79,50 +100,92 @@ impl Emitter<'_, '_> {
                 self.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, held, rest as i64)
             }
             Test::Mispredicted { kind, jumps, target } => {
-                let kind = BRANCH_KINDS.iter().position(|other| other == kind).unwrap_or(0) as u64;
-                let known = [position.pc.into(), kind, (*jumps).into()];
-                let mut arguments = known.map(|value| self.constant(I64, value)).to_vec();
-                arguments.push(match target {
-                    Target::Known(pc) => self.constant(I64, (*pc).into()),
-                    Target::Computed(index, _) => {
-                        self.convert(captured(&ending.targets, *index), I64)
-                    }
-                });
-                self.call_timing(runtime::predict as *const (), &arguments)
+                let pc = self.constant(I64, block.last().position.pc.into());
+                let target = self.target_in_mode(target, 0, ending);
+                self.call(runtime::predictor(*kind, *jumps) as *const (), &[pc, target])
             }
         }
     }
 
-    fn way(&mut self, way: &Way, ending: &Ending) {
-        let mut charge = self.charge.clone();
-        charge.steps.push(way.step);
-        let [once, cycles] =
-            [1, self.cycles + self.ledger[way.step].cycles].map(|it| self.constant(I64, it));
-        self.count(charge, once);
-        self.spend(cycles);
-
-        let key = match way.target {
-            Target::Known(pc) => match self.labels.get(&way.position(pc)) {
-                Some(&label) => return self.jump(label, &[]),
-                None => {
-                    let key = self.output.links.key(way.position(pc));
-                    self.constant(I64, key)
-                }
-            },
-            Target::Computed(index, ref likely) => {
-                let target = captured(&ending.targets, index);
-                for &pc in likely {
-                    if let Some(&label) = self.labels.get(&way.position(pc)) {
-                        let is_this =
-                            self.builder.ins().icmp_imm_u(IntCC::Equal, target, i64::from(pc));
-                        self.branch_off(is_this, label, &[]);
-                    }
-                }
-                let (target, mode) =
-                    (self.convert(target, I64), self.output.links.key(way.position(0)));
+    fn target_in_mode(&mut self, target: &Target, mode: u64, ending: &Ending) -> Value {
+        match *target {
+            Target::Known(pc) => self.constant(I64, mode + u64::from(pc)),
+            Target::Computed(index, _) => {
+                let target = self.convert(captured(&ending.targets, index), I64);
                 self.builder.ins().iadd_imm_u(target, mode as i64)
             }
-        };
+        }
+    }
+
+    fn way(&mut self, way: &Way, exit: &Exit) {
+        match exit.differs {
+            // Retiming is right in any case, and less to compile.
+            Some(_) if way.count == 0 && self.region.effort == Effort::Lean => {
+                return self.retime(way, exit);
+            }
+            Some(differs) => self.rarely(differs, |this| this.retime(way, exit)),
+            None => {}
+        }
+        let mut charge = self.charge.clone();
+        charge.steps.push(way.step);
+        let cycles = self.cycles + self.ledger[way.step].cycles;
+        let [once, cost] = [1, cycles].map(|it| self.constant(I64, it));
+        self.count(charge, once);
+        self.spend(cost);
+        // More than this is certain to be left.
+        let left = exit.block.lead.checked_sub(cycles).filter(|_| !exit.block.last().hold_varies);
+        self.go(way, left, exit.ending);
+    }
+
+    fn retime(&mut self, way: &Way, exit: &Exit) {
+        let [number, zero] = [exit.written, 0].map(|it| self.constant(I64, it));
+        let data_differs = self.data_differs.map_or(zero, |it| self.convert(it, I64));
+        let (trace, held) = (self.address(self.trace()), exit.ending.varying_hold.unwrap_or(zero));
+        let cycles = self.call(runtime::retime as *const (), &[trace, number, held, data_differs]);
+        self.spend(cycles);
+        let mode = self.address(&raw const self.trace().mode);
+        let mode = self.builder.ins().load(I64, TRUSTED, mode, 0);
+        self.rarely(mode, |this| {
+            let target = this.target_in_mode(&way.target, 0, exit.ending);
+            let key = this.builder.ins().iadd(mode, target);
+            this.jump(this.link, &[key]);
+        });
+        self.go(way, None, exit.ending);
+    }
+
+    /// Goes to the way's target: directly if it is in this region, and otherwise through the table.
+    fn go(&mut self, way: &Way, left: Option<u64>, ending: &Ending) {
+        for next in way.successors() {
+            let Some(&number) = self.region.numbers.get(&next) else { continue };
+            let Target::Computed(index, _) = way.target else {
+                return self.enter(number, left);
+            };
+            let target = captured(&ending.targets, index);
+            let is_this = self.builder.ins().icmp_imm_u(IntCC::Equal, target, i64::from(next.pc));
+            let [this, other] = [(); 2].map(|()| self.builder.create_block());
+            self.builder.ins().brif(is_this, this, &[], other, &[]);
+            self.builder.switch_to_block(this);
+            self.enter(number, left);
+            self.builder.switch_to_block(other);
+        }
+        let mode = self.output.links.key(way.position(0));
+        let key = self.target_in_mode(&way.target, mode, ending);
         self.jump(self.link, &[key]);
+    }
+
+    /// Jumps to one of the region's blocks, or returns if the budget may not last through it.
+    fn enter(&mut self, number: usize, left: Option<u64>) {
+        let (block, label) = (&self.region.blocks[number], self.labels[number]);
+        if left.is_some_and(|left| left >= block.lead) {
+            return self.jump(label, &[]);
+        }
+        let (budget, short) = (self.builder.use_var(self.budget), self.builder.create_block());
+        let lasts =
+            self.builder.ins().icmp_imm_s(IntCC::SignedGreaterThan, budget, block.lead as i64);
+        self.builder.ins().brif(lasts, label, &[], short, &[]);
+        self.switch_to_cold(short);
+        let key = self.output.links.key(block.start);
+        let key = self.constant(I64, key);
+        self.jump(self.exit, &[key]);
     }
 }

@@ -1,9 +1,10 @@
 //! Writes a planned region as one Cranelift function.
 //!
 //! The function takes the address of the slots, a budget of cycles and the number of the block to
-//! start at. Between blocks all state is in memory, so any block can be an entry. Regions reach
-//! each other by tail calls, and return what is left of the budget.
+//! start at. Between blocks all state is in memory or pinned, so any block can be an entry. Regions
+//! reach each other by tail calls, and return what is left of the budget.
 
+mod caches;
 mod edges;
 mod instructions;
 mod memory;
@@ -11,9 +12,11 @@ mod operations;
 mod slots;
 
 use std::mem::offset_of;
+use std::rc::Rc;
 
 use coresweep_ir::Slot;
-use coresweep_sim::{Charge, Code, Hart, Ledger, Position, Sim};
+use coresweep_machine::timing::OuterTiming;
+use coresweep_sim::{Charge, Code, Hart, Ledger, Sim};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{
@@ -24,8 +27,10 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::compiler::Output;
+use crate::links::Links;
 use crate::plan;
-use crate::runtime::{Links, Mailbox};
+use crate::retime::Trace;
+use crate::runtime::Mailbox;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -35,13 +40,15 @@ struct Emitter<'a, 'b> {
     code: &'a Code,
     hart: &'a mut Hart,
     ledger: &'a mut Ledger,
-    times_data: bool,
+    timing: &'a OuterTiming,
+    region: &'a plan::Region,
     host_convention: CallConv,
     slots_address: Value,
     budget: Variable,
-    /// State that is also kept in a variable, which always equals what is in memory.
+    /// State that is saved in a variable, and reaches memory when the region is left.
     pinned: Vec<(Slot, Variable, Type)>,
-    labels: FxHashMap<Position, Block>,
+    /// For each of the region's blocks.
+    labels: Vec<Block>,
     /// Takes a position's key, and goes there if it is compiled.
     link: Block,
     /// Takes the mailbox's `exit`, and returns.
@@ -51,8 +58,10 @@ struct Emitter<'a, 'b> {
     values: FxHashMap<Slot, Value>,
     /// State whose current value is not in memory yet.
     unsaved: Vec<Slot>,
-    /// For each of the block's groups that has been checked, the host address of its span.
-    spans: Vec<Value>,
+    /// For each of the block's groups that has been checked, the host address of its first access.
+    firsts: Vec<Value>,
+    /// Not zero if one of those groups may have cost time, or changed the data cache.
+    data_differs: Option<Value>,
     /// What the block has cost so far, apart from holds that vary.
     charge: Charge,
     cycles: u64,
@@ -85,23 +94,24 @@ pub fn region(
     builder: &mut FunctionBuilder,
     output: &mut Output,
     sim: &mut Sim,
-    blocks: &[plan::Block],
+    region: &plan::Region,
+    region_number: usize,
 ) {
     let host_convention = builder.func.signature.call_conv;
     let [slots_address, initial_budget, number] = begin(builder, CallConv::Tail);
     let budget = builder.declare_var(I64);
     builder.def_var(budget, initial_budget);
-    let pin = |(slot, width)| {
+    let pin = |&(slot, width)| {
         let (ty, offset) = (slots::container(width), slots::offset_of_slot(slot));
         let (variable, value) =
             (builder.declare_var(ty), builder.ins().load(ty, TRUSTED, slots_address, offset));
         builder.def_var(variable, value);
         (slot, variable, ty)
     };
-    let pinned = plan::pinned(sim, blocks).into_iter().map(pin).collect();
-    let labels: Vec<Block> = blocks.iter().map(|_| builder.create_block()).collect();
+    let pinned = region.pinned.iter().map(pin).collect();
+    let labels: Vec<Block> = region.blocks.iter().map(|_| builder.create_block()).collect();
     let calls: Vec<_> =
-        labels.iter().map(|&label| builder.func.dfg.block_call(label, &[])).collect();
+        region.entries.iter().map(|&it| builder.func.dfg.block_call(labels[it], &[])).collect();
     let otherwise = builder.func.dfg.block_call(labels[0], &[]);
     let entries = builder.create_jump_table(JumpTableData::new(otherwise, &calls));
     let number = builder.ins().ireduce(I32, number);
@@ -115,23 +125,29 @@ pub fn region(
         code: &sim.code,
         hart: &mut sim.hart,
         ledger: &mut sim.ledger,
-        times_data: sim.around.timing.data.is_some(),
+        timing: &sim.around.timing,
+        region,
         host_convention,
         slots_address,
         budget,
         pinned,
-        labels: blocks.iter().map(|block| block.start).zip(labels).collect(),
+        labels,
         values: FxHashMap::default(),
         unsaved: Vec::new(),
-        spans: Vec::new(),
+        firsts: Vec::new(),
+        data_differs: None,
         charge: Charge::default(),
         cycles: 0,
     };
     let key = emitter.builder.append_block_param(emitter.link, I64);
     let exit = emitter.builder.append_block_param(emitter.exit, I64);
-    blocks.iter().for_each(|block| emitter.block(block));
+    for (number, block) in region.blocks.iter().enumerate() {
+        emitter.output.traces.push(Rc::new(Trace::new(block, emitter.timing, emitter.code)));
+        emitter.builder.switch_to_block(emitter.labels[number]);
+        emitter.block(block);
+    }
     emitter.link_block(key);
-    emitter.exit_block(exit);
+    emitter.exit_block(exit, region_number);
 }
 
 impl Emitter<'_, '_> {
@@ -139,8 +155,17 @@ impl Emitter<'_, '_> {
         self.builder.ins().iconst(ty, value as i64)
     }
 
+    fn address<T>(&mut self, of: *const T) -> Value {
+        self.constant(I64, of.expose_provenance() as u64)
+    }
+
     fn mailbox(&mut self) -> Value {
-        self.constant(I64, (&raw const *self.output.mailbox).expose_provenance() as u64)
+        self.address(&raw const *self.output.mailbox)
+    }
+
+    /// That of the current block.
+    fn trace(&self) -> &Trace {
+        self.output.traces.last().expect("each block begins with its trace")
     }
 
     fn read_mailbox(&mut self, offset: usize) -> Value {
@@ -156,17 +181,31 @@ impl Emitter<'_, '_> {
         self.builder.switch_to_block(onward);
     }
 
+    /// Writes what happens if the condition holds, which is rare, and then goes on with the rest.
+    fn rarely(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let (rare, onward) = (self.builder.create_block(), self.builder.create_block());
+        self.builder.ins().brif(condition, rare, &[], onward, &[]);
+        self.switch_to_cold(rare);
+        write(self);
+        self.builder.switch_to_block(onward);
+    }
+
+    fn switch_to_cold(&mut self, block: Block) {
+        self.builder.switch_to_block(block);
+        self.builder.set_cold_block(block);
+    }
+
     fn jump(&mut self, target: Block, arguments: &[Value]) {
         let arguments: Vec<BlockArg> = arguments.iter().map(|&value| value.into()).collect();
         self.builder.ins().jump(target, &arguments);
     }
 
-    /// Calls one of the runtime's functions, with the machine's `OuterTiming` before `arguments`.
-    fn call_timing(&mut self, function: *const (), arguments: &[Value]) -> Value {
-        let arguments = [&[self.read_mailbox(offset_of!(Mailbox, timing))], arguments].concat();
+    /// Calls one of the runtime's functions, with the retimer before `arguments`.
+    fn call(&mut self, function: *const (), arguments: &[Value]) -> Value {
+        let arguments = [&[self.read_mailbox(offset_of!(Mailbox, retimer))], arguments].concat();
         let callee =
             self.builder.import_signature(signature(self.host_convention, arguments.len()));
-        let address = self.constant(I64, function.expose_provenance() as u64);
+        let address = self.address(function);
         let call = self.builder.ins().call_indirect(callee, address, &arguments);
         self.builder.inst_results(call)[0]
     }
@@ -191,9 +230,13 @@ impl Emitter<'_, '_> {
         self.builder.ins().brif(stored, probe, &[next.into()], self.exit, &[key.into()]);
 
         self.builder.switch_to_block(found);
-        let [code, number] = [8, 16].map(|at| self.builder.ins().load(I64, TRUSTED, cell, at));
-        let callee = self.builder.import_signature(signature(CallConv::Tail, 3));
+        let [code, number, lead] =
+            [8, 16, 24].map(|at| self.builder.ins().load(I64, TRUSTED, cell, at));
         let budget = self.builder.use_var(self.budget);
+        let is_short = self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, budget, lead);
+        self.branch_off(is_short, self.exit, &[key]);
+        self.store_pinned(0..u32::MAX);
+        let callee = self.builder.import_signature(signature(CallConv::Tail, 3));
         self.builder.ins().return_call_indirect(
             callee,
             code,
@@ -201,10 +244,11 @@ impl Emitter<'_, '_> {
         );
     }
 
-    fn exit_block(&mut self, exit: Value) {
-        self.builder.switch_to_block(self.exit);
-        self.builder.set_cold_block(self.exit);
-        let mailbox = self.mailbox();
+    fn exit_block(&mut self, exit: Value, region_number: usize) {
+        self.switch_to_cold(self.exit);
+        self.store_pinned(0..u32::MAX);
+        let (mailbox, number) = (self.mailbox(), self.constant(I64, region_number as u64));
+        self.builder.ins().store(TRUSTED, number, mailbox, offset_of!(Mailbox, region) as i32);
         self.builder.ins().store(TRUSTED, exit, mailbox, offset_of!(Mailbox, exit) as i32);
         let budget = self.builder.use_var(self.budget);
         self.builder.ins().return_(&[budget]);

@@ -1,18 +1,17 @@
 //! The operations that touch only slots.
 
 use coresweep_ir::{BinaryOp, Op, Operand, Slot, UnaryOp, mask};
-use coresweep_sim::Position;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value};
 
+use super::edges::Place;
 use super::slots::{container, offset_of_slot};
 use super::{Emitter, TRUSTED};
 use crate::compiler::Reason;
 
 impl Emitter<'_, '_> {
-    /// `position` is that of the instruction which the operation is part of.
-    pub(super) fn operation(&mut self, op: &Op, position: Position) {
+    pub(super) fn operation(&mut self, op: &Op, at: Place) {
         let (to, value) = match *op {
             Op::Copy { to, width, a } => (to, self.peek(a, container(width))),
             Op::Unary { to, op, width, a } => (to, self.unary(op, width, a)),
@@ -38,23 +37,24 @@ impl Emitter<'_, '_> {
             }
             Op::Lookup { to, ref table, index } => {
                 self.output.tables.push(table.clone());
-                let base = self.constant(I64, table.as_ptr().expose_provenance() as u64);
+                let base = self.address(table.as_ptr());
                 (to, self.read_element(base, 0, table.len() as u32, index))
             }
             Op::ReadIndexed { to, first, length, index } => {
                 self.save(|slot| (first.0..first.0 + length).contains(&slot.0));
+                self.store_pinned(first.0..first.0 + length);
                 (to, self.read_element(self.slots_address, offset_of_slot(first), length, index))
             }
             Op::WriteIndexed { first, length, index, value } => {
                 return self.write_element(first, length, index, value);
             }
             Op::Loop { ref carried, ref test, condition, ref body } => {
-                return self.repeat(carried, test, condition, body, position);
+                return self.repeat(carried, test, condition, body, at);
             }
             Op::Endless { guard } => {
                 self.save_all();
                 let is_endless = self.condition(guard);
-                return self.bail_if(is_endless, position, Reason::Endless);
+                return self.bail_if(is_endless, at, Reason::Endless);
             }
             _ => unreachable!("the instruction's shape admits no {op:?} here"),
         };
@@ -211,20 +211,21 @@ impl Emitter<'_, '_> {
         let new = self.get(value, I64);
         let (is_within, address) = self.element(self.slots_address, length, index);
         self.forget(first.0..first.0 + length);
+        self.store_pinned(first.0..first.0 + length);
         let old = self.builder.ins().load(I64, TRUSTED, address, offset_of_slot(first));
         let value = self.builder.ins().select(is_within, new, old);
         self.builder.ins().store(TRUSTED, value, address, offset_of_slot(first));
         self.reload_pinned(first.0..first.0 + length);
     }
 
-    /// State passes from round to round through memory, and `carried` as the header's parameters.
+    /// State is saved from round to round, and `carried` passes as the header's parameters.
     fn repeat(
         &mut self,
         carried: &[Slot],
         test: &[Op],
         condition: Operand,
         body: &[Op],
-        position: Position,
+        at: Place,
     ) {
         let header = self.builder.create_block();
         let go_round = |this: &mut Self| {
@@ -239,7 +240,7 @@ impl Emitter<'_, '_> {
 
         self.builder.switch_to_block(header);
         self.values.extend(carried.iter().copied().zip(parameters));
-        test.iter().for_each(|op| self.operation(op, position));
+        test.iter().for_each(|op| self.operation(op, at));
         self.save_all();
         let (round, done) = (self.builder.create_block(), self.builder.create_block());
         let holds = self.condition(condition);
@@ -247,7 +248,7 @@ impl Emitter<'_, '_> {
         let after_test = self.values.clone();
 
         self.builder.switch_to_block(round);
-        body.iter().for_each(|op| self.operation(op, position));
+        body.iter().for_each(|op| self.operation(op, at));
         go_round(self);
 
         self.builder.switch_to_block(done);

@@ -69,16 +69,29 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Stores the unsaved state that is `wanted`.
+    /// Puts the unsaved state that is `wanted` in its variable, or else in memory.
     pub(super) fn save(&mut self, wanted: impl Fn(Slot) -> bool) {
         for slot in self.unsaved.extract_if(.., |slot| wanted(*slot)).collect::<Vec<_>>() {
             let value = self.peek(Operand::Slot(slot), I64);
             // The top half of a slot whose state has at most 32 bits is zero, and stays so.
             let stored = self.convert(value, container(self.hart.isa.layout().width_of(slot)));
-            self.builder.ins().store(TRUSTED, stored, self.slots_address, offset_of_slot(slot));
-            if let Some(&(_, variable, _)) = self.pinned.iter().find(|(pinned, ..)| *pinned == slot)
-            {
-                self.builder.def_var(variable, stored);
+            match self.pinned.iter().find(|(pinned, ..)| *pinned == slot) {
+                Some(&(_, variable, _)) => self.builder.def_var(variable, stored),
+                None => self.store_slot(slot, stored),
+            }
+        }
+    }
+
+    fn store_slot(&mut self, slot: Slot, value: Value) {
+        self.builder.ins().store(TRUSTED, value, self.slots_address, offset_of_slot(slot));
+    }
+
+    /// Before some state is read from memory.
+    pub(super) fn store_pinned(&mut self, slots: Range<u32>) {
+        for (slot, variable, _) in self.pinned.clone() {
+            if slots.contains(&slot.0) {
+                let value = self.builder.use_var(variable);
+                self.store_slot(slot, value);
             }
         }
     }
@@ -97,7 +110,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Has some state read from memory again.
+    /// Has some state read again from where it is saved.
     pub(super) fn forget(&mut self, slots: Range<u32>) {
         self.save(|slot| slots.contains(&slot.0));
         self.values.retain(|slot, _| !slots.contains(&slot.0));

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use coresweep_ir::{BinaryOp, Op, Operand, Slot, SpaceId};
+use coresweep_ir::{Access, BinaryOp, Op, Operand, Slot, SpaceId};
 use coresweep_sim::{Decoded, SiteId};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,7 @@ pub struct Group {
     /// What the first address must be a multiple of, for all accesses to be aligned.
     pub alignment: u32,
     pub has_store: bool,
+    pub members: Vec<Member>,
     /// An address in each window to try.
     pub samples: Vec<u32>,
     pub sites: Vec<SiteId>,
@@ -29,13 +30,20 @@ pub struct Group {
     takes_more: bool,
 }
 
+/// One access of a group.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub offset: i32,
+    pub access: Access,
+    pub may_cross: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Reach {
     pub group: usize,
-    pub offset: i32,
+    pub member: Member,
     /// It is the group's first access.
     pub checks: bool,
-    pub may_cross: bool,
 }
 
 /// A 32-bit value as some unknown, or nothing, plus a constant.
@@ -71,13 +79,14 @@ impl Tracker {
                         span: 0..size as i32,
                         alignment: if seen.is_misaligned { 1 } else { size },
                         has_store: access.is_store,
+                        members: vec![Member { offset: 0, access, may_cross: seen.is_misaligned }],
                         samples: seen.windows.iter().map(|&(_, sample)| sample).collect(),
                         sites: vec![decoded.site],
                         constant: first.unknown.is_none().then_some(first.constant),
                         first,
                         takes_more: !habits.is_loner && first.unknown.is_some(),
                     };
-                    reaches.push(Reach { may_cross: seen.is_misaligned, ..self.add(alone) });
+                    reaches.push(self.add(alone));
                     None
                 }
                 Op::WriteIndexed { .. } | Op::Loop { .. } => {
@@ -117,13 +126,9 @@ impl Tracker {
                 && distance.is_multiple_of(new.alignment)
         };
         let Some(index) = self.groups.iter().rposition(fits) else {
+            let reach = Reach { group: self.groups.len(), member: new.members[0], checks: true };
             self.groups.push(new);
-            return Reach {
-                group: self.groups.len() - 1,
-                offset: 0,
-                checks: true,
-                may_cross: false,
-            };
+            return reach;
         };
         let group = &mut self.groups[index];
         let offset = offset_in(group);
@@ -132,6 +137,31 @@ impl Tracker {
         group.has_store |= new.has_store;
         group.samples.extend(new.samples);
         group.sites.extend(new.sites);
-        Reach { group: index, offset, checks: false, may_cross: false }
+        let member = Member { offset, ..new.members[0] };
+        group.members.push(member);
+        Reach { group: index, member, checks: false }
+    }
+}
+
+impl Group {
+    /// A few offsets whose cache lines are all those that the loads, or else the stores, touch.
+    pub fn line_witnesses(&self, of_stores: bool, line_bytes: i32) -> Vec<i32> {
+        let members = self.members.iter().filter(|it| it.access.is_store == of_stores);
+        let mut offsets: Vec<i32> = members
+            .flat_map(|it| {
+                [it.offset, it.offset + i32::from(it.may_cross) * (it.access.width as i32 / 8 - 1)]
+            })
+            .collect();
+        offsets.sort_unstable();
+        offsets.dedup();
+        // Between two bytes that are at most a line apart there is no third line.
+        let mut witnesses: Vec<i32> = Vec::new();
+        for offset in offsets {
+            match &mut witnesses[..] {
+                [.., before, last] if offset - *before <= line_bytes => *last = offset,
+                _ => witnesses.push(offset),
+            }
+        }
+        witnesses
     }
 }

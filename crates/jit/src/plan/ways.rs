@@ -3,20 +3,23 @@
 use std::cmp::Reverse;
 
 use coresweep_ir::{Op, Operand};
-use coresweep_machine::timing::{BranchKind, Outcome};
+use coresweep_machine::timing::{BranchKind, Cause, Outcome, Predictor};
 use coresweep_sim::{Decoded, Ledger, Position, Sim, SiteId, StateNumber, StepId};
+use smallvec::{SmallVec, smallvec};
 
 use crate::profile::Habits;
 
 /// A target that is rarer than this is left to the table of all entries.
 const RAREST_TARGET: u32 = 64;
 
+#[derive(Clone)]
 pub enum Ways {
     One(Way),
     /// The second for when the test holds.
     Fork(Test, Box<[Ways; 2]>),
 }
 
+#[derive(Clone)]
 pub enum Test {
     /// The guard of the operation with this index.
     Guard(usize),
@@ -40,12 +43,13 @@ pub enum Target {
 #[derive(Clone)]
 pub struct Way {
     pub step: StepId,
-    pub jumps: bool,
+    /// With only the hold that is known beforehand.
+    pub outcome: Outcome,
     pub target: Target,
     pub context: u64,
     pub pipeline: StateNumber,
-    /// It has happened.
-    pub is_taken: bool,
+    /// How often it has happened.
+    pub count: u64,
 }
 
 impl Way {
@@ -53,20 +57,33 @@ impl Way {
         Position { pc, context: self.context, pipeline: self.pipeline }
     }
 
-    pub fn likely_targets(&self) -> impl Iterator<Item = u32> {
+    /// The positions that it is known to lead to.
+    pub fn successors(&self) -> impl Iterator<Item = Position> {
         let targets = match &self.target {
             Target::Known(pc) => std::slice::from_ref(pc),
             Target::Computed(_, likely) => likely,
         };
-        targets.iter().copied()
+        targets.iter().map(|&pc| self.position(pc))
     }
 }
 
 impl Ways {
-    pub fn all(&self) -> Vec<&Way> {
+    pub fn all(&self) -> SmallVec<[&Way; 4]> {
         match self {
-            Ways::One(way) => vec![way],
+            Ways::One(way) => smallvec![way],
             Ways::Fork(_, sides) => sides.iter().flat_map(Ways::all).collect(),
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.all().iter().map(|way| way.count).sum()
+    }
+
+    /// The position that always comes next, if there is one.
+    pub fn onward(&self) -> Option<Position> {
+        match self {
+            Ways::One(way @ Way { target: Target::Known(pc), .. }) => Some(way.position(*pc)),
+            _ => None,
         }
     }
 }
@@ -78,30 +95,26 @@ struct Explorer<'a> {
     habits: &'a Habits,
     /// For each operation, which of the shape's guards it has.
     guard_numbers: Vec<Option<usize>>,
-    predicted_as: Option<BranchKind>,
+    predictor: Option<(&'a mut Predictor, BranchKind)>,
     /// The least and the most that it can be held, as far as the pipeline can tell.
     held: (u8, u8),
+    is_retimed: bool,
 }
 
-pub fn of(
-    sim: &mut Sim,
-    site: SiteId,
-    position: Position,
-    habits: &Habits,
-    probes_cache: bool,
-) -> Ways {
-    let (decoded, timing) = (&sim.code[site], &sim.around.timing);
-    let mut varies = probes_cache || timing.data.is_some() && habits.shape.accesses > 0;
-    let mut fixed = 0;
-    for op in &decoded.flat.ops {
-        match op {
-            Op::Hold { cycles: Operand::Const(cycles), .. } => {
-                fixed += cycles.min(&Decoded::LONGEST_HOLD)
-            }
-            Op::Hold { .. } => varies = true,
-            _ => {}
+/// The holds of an instruction that are known beforehand.
+pub fn fixed_holds(decoded: &Decoded) -> impl Iterator<Item = (Cause, u64)> {
+    decoded.flat.ops.iter().filter_map(|op| match *op {
+        Op::Hold { why, cycles: Operand::Const(cycles) } => {
+            Some((decoded.cause_of(why), cycles.min(Decoded::LONGEST_HOLD)))
         }
-    }
+        _ => None,
+    })
+}
+
+/// Caches are taken to hit; see [`retime`](crate::retime).
+pub fn of(sim: &mut Sim, site: SiteId, position: Position, habits: &Habits) -> Ways {
+    let decoded = &sim.code[site];
+    let fixed: u64 = fixed_holds(decoded).map(|(_, cycles)| cycles).sum();
     let saturation = sim.ledger.saturation();
     let least = fixed.min(saturation.into()) as u8;
     let (shape, layout) = (&habits.shape, sim.hart.isa.layout());
@@ -114,8 +127,9 @@ pub fn of(
         guard_numbers: indices
             .map(|index| shape.guard_number(&decoded.flat, index, layout))
             .collect(),
-        predicted_as: decoded.branch_kind.filter(|_| timing.predictor.is_some()),
-        held: (least, if varies { saturation } else { least }),
+        is_retimed: sim.around.timing.times_memory(),
+        predictor: sim.around.timing.predictor.as_mut().zip(decoded.branch_kind),
+        held: (least, if shape.hold_varies { saturation } else { least }),
     };
     explorer.by_guards(&mut Vec::new())
 }
@@ -154,20 +168,20 @@ impl Explorer<'_> {
         let (jumps, guess) =
             (jump.is_some(), jump.clone().unwrap_or(Target::Known(self.decoded.likely_target)));
         let target = jump.unwrap_or(Target::Known(self.decoded.next_pc));
-        let predicted_as = self.predicted_as;
-        let mut side = |mispredicted| {
-            self.by_crossing(
-                Outcome { jumped: jumps, mispredicted, ..Outcome::default() },
-                &target,
-                context,
-            )
+        let mispredicted = match (&mut self.predictor, &guess) {
+            (None, _) => Ok(false),
+            (Some((predictor, kind)), &Target::Known(pc)) if !predictor.learns() => {
+                Ok(predictor.resolve(self.position.pc, *kind, jumps, pc))
+            }
+            (Some((_, kind)), _) => Err(Test::Mispredicted { kind: *kind, jumps, target: guess }),
         };
-        match predicted_as {
-            None => side(false),
-            Some(kind) => Ways::Fork(
-                Test::Mispredicted { kind, jumps, target: guess },
-                Box::new([false, true].map(side)),
-            ),
+        let mut side = |mispredicted| {
+            let outcome = Outcome { jumped: jumps, mispredicted, ..Outcome::default() };
+            self.by_crossing(outcome, &target, context)
+        };
+        match mispredicted {
+            Ok(known) => side(known),
+            Err(test) => Ways::Fork(test, Box::new([false, true].map(side))),
         }
     }
 
@@ -198,18 +212,24 @@ impl Explorer<'_> {
                 Outcome { held, ..outcome },
             );
             let (step, ledger) = (&self.ledger[id], &*self.ledger);
-            let is_taken = step.count > 0;
             match runs.last_mut() {
                 Some((_, way))
-                    if (way.pipeline, ledger[way.step].stalls) == (step.next, step.stalls) =>
+                    if (way.pipeline, &ledger[way.step].stalls) == (step.next, &step.stalls) =>
                 {
-                    way.is_taken |= is_taken;
+                    way.count += step.count;
                 }
                 _ => {
-                    let (jumps, target, pipeline) = (outcome.jumped, target.clone(), step.next);
-                    runs.push((held, Way { step: id, jumps, target, context, pipeline, is_taken }));
+                    let outcome = Outcome { held: self.held.0, ..outcome };
+                    let (target, pipeline, count) = (target.clone(), step.next, step.count);
+                    runs.push((held, Way { step: id, outcome, target, context, pipeline, count }));
                 }
             }
+        }
+        // Misses have spread its runs over other states and holds.
+        if self.is_retimed {
+            let alike = |_, other| Outcome { held: 0, ..other } == outcome;
+            let count = self.ledger.runs(self.decoded.site, alike).div_ceil(runs.len() as u64);
+            runs.iter_mut().for_each(|(_, way)| way.count = count);
         }
         let longest_first = runs.into_iter().rev().map(|(from, way)| (from, Ways::One(way)));
         let fork = |(from, longer), (next_from, shorter)| {

@@ -1,5 +1,7 @@
 //! Which wait states hold where, and which of them the pipeline pays itself.
 
+use std::ops::Range;
+
 use coresweep_source::Result;
 
 use super::format::{CacheKeys, Memory, Region};
@@ -16,14 +18,25 @@ pub(crate) struct Port {
 }
 
 impl Memory {
+    #[inline]
     pub(crate) fn port_at(&self, address: u32) -> Port {
         self.port(self.regions.values().find(|region| region.contains(address)))
+    }
+
+    /// The region that holds an address, or else the gap between regions that does.
+    pub(crate) fn same_port_around(&self, address: u32) -> Range<u64> {
+        let edges = self.regions.values().flat_map(|region| {
+            [u64::from(region.start), u64::from(region.start) + u64::from(region.bytes)]
+        });
+        let start = edges.clone().filter(|&edge| edge <= address.into()).max();
+        start.unwrap_or(0)..edges.filter(|&edge| edge > address.into()).min().unwrap_or(1 << 32)
     }
 
     pub(crate) fn all_ports(&self) -> impl Iterator<Item = Port> {
         self.regions.values().map(Some).chain([None]).map(|region| self.port(region))
     }
 
+    #[inline]
     fn port(&self, region: Option<&Region>) -> Port {
         Port {
             data_wait: region.and_then(|it| it.data_wait).unwrap_or(self.data_wait).into(),
@@ -91,6 +104,7 @@ impl Memory {
 }
 
 impl Region {
+    #[inline]
     fn contains(&self, address: u32) -> bool {
         address.wrapping_sub(self.start) < self.bytes
     }

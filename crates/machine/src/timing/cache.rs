@@ -5,9 +5,11 @@ use crate::core::format::CacheKeys;
 #[derive(Clone, Debug)]
 pub struct Cache {
     /// Set after set, each with its most recently used line first.
-    lines: Vec<Option<Line>>,
+    lines: Vec<Line>,
+    /// See [`Cache::latest`].
+    latest: Vec<[u32; 2]>,
     ways: usize,
-    line_bytes: u32,
+    line_shift: u32,
     miss_cycles: u32,
 }
 
@@ -19,40 +21,83 @@ struct Line {
 }
 
 const BUS_BYTES: u32 = 4;
+/// A line has at least four bytes, so no address is in this one.
+const NO_LINE: u32 = u32::MAX;
 
 impl Cache {
     pub(super) fn new(keys: &CacheKeys) -> Option<Cache> {
-        let line_bytes = keys.line_bytes.get().unsigned_abs();
+        let (lines, ways) = (keys.lines() as usize, keys.ways.get() as usize);
         keys.is_present().then(|| Cache {
-            lines: vec![None; keys.lines() as usize],
-            ways: keys.ways.get() as usize,
-            line_bytes,
+            lines: vec![Line { number: NO_LINE, write_back_cycles: 0 }; lines],
+            latest: vec![[NO_LINE; 2]; lines / ways],
+            ways,
+            line_shift: keys.line_bytes.get().trailing_zeros(),
             miss_cycles: keys.miss_cycles.get().unsigned_abs(),
         })
     }
 
+    /// For each set, the line that was used last, and that line again if it is dirty. Reading the
+    /// first, or writing the second, costs nothing and changes nothing. The number of sets is a
+    /// power of two, and a line's set is given by the low bits of its number.
+    pub fn latest(&self) -> &[[u32; 2]] {
+        &self.latest
+    }
+
+    /// How far an address is shifted to give the number of its line.
+    pub fn line_shift(&self) -> u32 {
+        self.line_shift
+    }
+
+    /// The first and the last line that `length` bytes lie in.
+    #[inline]
+    pub(super) fn lines_of(&self, address: u32, length: u32) -> [u32; 2] {
+        let last = address.saturating_add(length.saturating_sub(1));
+        [address >> self.line_shift, last >> self.line_shift]
+    }
+
     /// The cycles lost in touching `length` bytes, if the memory behind has `wait` wait states.
-    pub fn access(&mut self, address: u32, length: u32, write: bool, wait: u32) -> u32 {
-        let first = self.line_of(address);
-        let last = self.line_of(address.saturating_add(length.saturating_sub(1)));
-        let transfer = self.miss_cycles + wait * (self.line_bytes / BUS_BYTES);
-        (first..=last).map(|number| self.touch(number, write, transfer)).sum()
+    #[inline(always)]
+    pub(super) fn access(&mut self, address: u32, length: u32, write: bool, wait: u32) -> u32 {
+        let ([first, last], transfer) = (self.lines_of(address, length), self.transfer(wait));
+        let mut cycles = self.touch(first, write, transfer);
+        for number in first..last {
+            cycles += self.touch(number + 1, write, transfer);
+        }
+        cycles
     }
 
-    pub(super) fn line_of(&self, address: u32) -> u32 {
-        address >> self.line_bytes.trailing_zeros()
+    /// The most that [`Cache::access`] can give.
+    pub(super) fn longest(&self, length: u32, wait: u32) -> u32 {
+        let lines = 1 + length.saturating_sub(1).div_ceil(1 << self.line_shift);
+        lines * 2 * self.transfer(wait)
     }
 
+    #[inline]
+    fn transfer(&self, wait: u32) -> u32 {
+        self.miss_cycles + wait * ((1 << self.line_shift) / BUS_BYTES)
+    }
+
+    #[inline(always)]
     fn touch(&mut self, number: u32, write: bool, transfer: u32) -> u32 {
-        // The number of sets is a power of two.
-        let start = (number as usize * self.ways) & (self.lines.len() - 1);
-        let set = &mut self.lines[start..start + self.ways];
-        let hit = set.iter().position(|line| line.is_some_and(|line| line.number == number));
-        set[..=hit.unwrap_or(self.ways - 1)].rotate_right(1);
-        let owed = set[0].map_or(0, |line| line.write_back_cycles);
-        let (cycles, still_owed) = if hit.is_some() { (0, owed) } else { (owed + transfer, 0) };
-        let write_back_cycles = if write { transfer } else { still_owed };
-        set[0] = Some(Line { number, write_back_cycles });
+        let set = number as usize & (self.latest.len() - 1);
+        if !write && self.latest[set][0] == number {
+            return 0;
+        }
+        // Each line moves down one place, up to the one that is wanted or else out of the set.
+        let mut moved = Line { number, write_back_cycles: 0 };
+        let lines = &mut self.lines[set * self.ways..][..self.ways];
+        for line in &mut *lines {
+            std::mem::swap(line, &mut moved);
+            if moved.number == number {
+                break;
+            }
+        }
+        let owed = moved.write_back_cycles;
+        let (cycles, owed) = if moved.number == number { (0, owed) } else { (owed + transfer, 0) };
+        let write_back_cycles = if write { transfer } else { owed };
+        lines[0] = Line { number, write_back_cycles };
+        let is_dirty = write_back_cycles == transfer;
+        self.latest[set] = [number, if is_dirty { number } else { NO_LINE }];
         cycles
     }
 }

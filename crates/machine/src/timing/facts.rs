@@ -37,3 +37,20 @@ pub struct Outcome {
     /// [`Pipeline::saturation`](super::Pipeline::saturation), for their effect on the next state.
     pub held: u8,
 }
+
+impl Outcome {
+    /// As one number, which is quick to compare and to hash.
+    #[inline]
+    pub fn packed(self) -> u16 {
+        let flags = [self.jumped, self.crossed, self.mispredicted, self.trapped];
+        let flags = flags.into_iter().fold(0, |packed, flag| packed << 1 | u16::from(flag));
+        flags << 8 | u16::from(self.held)
+    }
+
+    #[inline]
+    pub fn unpack(packed: u16) -> Outcome {
+        let [jumped, crossed, mispredicted, trapped] =
+            [11, 10, 9, 8].map(|at| packed >> at & 1 == 1);
+        Outcome { jumped, crossed, mispredicted, trapped, held: packed as u8 }
+    }
+}

@@ -2,6 +2,8 @@
 //!
 //! An engine books the cycles that these return, and adds them to the instruction's hold.
 
+use std::ops::Range;
+
 use super::{Cache, Cause, Pipeline, Predictor};
 use crate::core::format::Memory;
 
@@ -42,19 +44,27 @@ impl OuterTiming {
 
     /// True if [`Pipeline::step`](super::Pipeline::step) is all there is to this core's timing.
     pub fn is_empty(&self) -> bool {
-        self.instruction_cache.is_none() && self.data.is_none() && self.predictor.is_none()
+        !self.times_memory() && self.predictor.is_none()
+    }
+
+    /// Whether a fetch or an access can take longer than the pipeline knows.
+    pub fn times_memory(&self) -> bool {
+        self.instruction_cache.is_some() || self.data.is_some()
     }
 }
 
 impl InstructionCache {
-    /// Whether an instruction lies wholly in the line that the one just before it has touched last.
-    /// Then fetching it costs nothing and changes nothing.
-    pub fn continues_line(&self, address: u32, length: u32) -> bool {
-        let (before, last) = (address.wrapping_sub(1), address.wrapping_add(length - 1));
-        self.memory.regions.is_empty() && self.cache.line_of(before) == self.cache.line_of(last)
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    /// The first and the last line that an instruction lies in, if it is fetched through the cache.
+    pub fn lines_of(&self, address: u32, length: u32) -> Option<[u32; 2]> {
+        self.memory.port_at(address).cached.then(|| self.cache.lines_of(address, length))
     }
 
     /// The cycles that fetching one instruction loses to [`Cause::InstructionCache`].
+    #[inline]
     pub fn fetch(&mut self, address: u32, length: u32) -> u32 {
         let port = self.memory.port_at(address);
         match port.cached {
@@ -62,10 +72,20 @@ impl InstructionCache {
             false => 0,
         }
     }
+
+    /// The most that [`InstructionCache::fetch`] can give.
+    pub fn longest(&self, address: u32, length: u32) -> u32 {
+        self.cache.longest(length, self.memory.port_at(address).fetch_wait.unsigned_abs())
+    }
 }
 
 impl DataTiming {
+    pub fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
+    }
+
     /// The cycles that one load or store loses beyond those that the pipeline books.
+    #[inline]
     pub fn access(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
         let port = self.memory.port_at(address);
         let wait = port.data_wait.unsigned_abs();
@@ -75,6 +95,29 @@ impl DataTiming {
                 let words = (address % 4 + length).div_ceil(4);
                 (Cause::DataMemory, words * (wait - self.paid_in_pipeline))
             }
+        }
+    }
+
+    /// The most that [`DataTiming::access`] can give, at any address.
+    pub fn longest(&self, length: u32) -> u32 {
+        let waits = self.memory.all_ports().map(|port| port.data_wait.unsigned_abs());
+        let wait = waits.max().unwrap_or(0);
+        let uncached = (3 + length).div_ceil(4) * (wait - self.paid_in_pipeline);
+        self.cache.as_ref().map_or(0, |cache| cache.longest(length, wait)).max(uncached)
+    }
+
+    /// The addresses around `address` at which an access can cost nothing and change nothing, and
+    /// whether that also needs its line to be one of the cache's [latest](Cache::latest).
+    pub fn quiet_around(&self, address: u32) -> (Range<u64>, bool) {
+        let (port, alike) = (self.memory.port_at(address), self.memory.same_port_around(address));
+        match self.cache.as_ref().filter(|_| port.cached) {
+            Some(cache) => {
+                // What a write-back costs depends on the port, so a line must have only one.
+                let line = 1 << cache.line_shift();
+                (alike.start.next_multiple_of(line)..alike.end / line * line, true)
+            }
+            None if port.data_wait.unsigned_abs() == self.paid_in_pipeline => (alike, false),
+            None => (0..0, false),
         }
     }
 }

@@ -23,7 +23,7 @@ struct Tables {
     /// Two-bit saturating counters.
     counters: Vec<u8>,
     /// The address of a jump or taken branch, and where it last went.
-    targets: Vec<Option<(u32, u32)>>,
+    targets: Vec<Option<[u32; 2]>>,
 }
 
 const WEAKLY_TAKEN: u8 = 2;
@@ -38,7 +38,13 @@ impl Predictor {
         (keys.kind != PredictorKind::None).then_some(Predictor { tables })
     }
 
+    /// Whether a guess depends on what has run before.
+    pub fn learns(&self) -> bool {
+        self.tables.is_some()
+    }
+
     /// Whether the guess was wrong. `target` is where it goes if taken, even when it is not.
+    #[inline(always)]
     pub fn resolve(&mut self, address: u32, kind: BranchKind, taken: bool, target: u32) -> bool {
         match (&mut self.tables, kind) {
             (Some(tables), _) => tables.resolve(address, kind, taken.then_some(target)),
@@ -50,22 +56,24 @@ impl Predictor {
 }
 
 impl Tables {
+    #[inline(always)]
     fn resolve(&mut self, address: u32, kind: BranchKind, went_to: Option<u32>) -> bool {
         let index = |length: usize| (address as usize >> 1) & (length - 1);
         let (counter, entry) = (index(self.counters.len()), index(self.targets.len()));
         let (counter, entry) = (&mut self.counters[counter], &mut self.targets[entry]);
 
         let conditional = kind == BranchKind::Conditional;
-        let expects_taken = !conditional || *counter >= WEAKLY_TAKEN;
-        let guess = entry.filter(|&(from, _)| from == address && expects_taken).map(|(_, to)| to);
+        let expects_taken = !conditional | (*counter >= WEAKLY_TAKEN);
+        // No branches: the host would mispredict them whenever the guest does.
+        let [from, to] = entry.unwrap_or([!address, 0]);
+        let guesses_taken = expects_taken & (from == address);
 
         if conditional {
             let step = if went_to.is_some() { 1 } else { -1 };
             *counter = counter.saturating_add_signed(step).min(STRONGLY_TAKEN);
         }
-        if let Some(target) = went_to {
-            *entry = Some((address, target));
-        }
-        guess != went_to
+        let Some(target) = went_to else { return guesses_taken };
+        *entry = Some([address, target]);
+        !guesses_taken | (to != target)
     }
 }

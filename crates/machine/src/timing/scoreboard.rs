@@ -98,5 +98,6 @@ fn clamped(cycle: i32) -> i8 {
 }
 
 fn members(registers: RegisterSet) -> impl Iterator<Item = usize> {
-    (0..REGISTERS).filter(move |register| registers.0 >> register & 1 == 1)
+    let rests = std::iter::successors(Some(registers.0), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }

@@ -45,7 +45,7 @@ impl Sim {
             let stop = sim.step().err();
             let Some((site, step)) = sim.record.step else { return stop };
             let step = &sim.ledger[step];
-            let mut stalls = step.stalls;
+            let mut stalls = *step.stalls;
             sim.record.holds.iter().for_each(|&(cause, cycles)| stalls[cause] += cycles);
             let issue = start + u64::from(step.issue_delay) + stalls[Cause::InstructionCache];
             let (decoded, retired, end) = (&sim.code[site], step.retires, sim.ledger.cycles());

@@ -1,0 +1,36 @@
+//! Decides how many cycles must be left for a block to be entered.
+//!
+//! No instruction may begin once the budget is spent; the last may begin with one cycle left,
+//! whatever it then costs. A block's lead also covers some of the blocks after it, so that the
+//! edges to those need no check.
+
+use coresweep_sim::{Position, Sim};
+use rustc_hash::FxHashMap;
+
+use super::{Block, Instruction, Way, fixed_holds};
+use crate::retime;
+
+/// The reference engine runs about this many cycles before each interrupt and each limit.
+const MOST_SHARED_LEAD: u64 = 80;
+
+pub fn assign(sim: &Sim, blocks: &mut [Block], numbers: &FxHashMap<Position, usize>) {
+    let cycles = |instruction: &Instruction, way: &Way| {
+        let held: u64 = fixed_holds(&sim.code[instruction.site]).map(|(_, it)| it).sum();
+        held + sim.ledger[way.step].cycles
+    };
+    for number in (0..blocks.len()).rev() {
+        let (last, block) = (blocks[number].last(), &blocks[number]);
+        let others = &block.instructions[..block.instructions.len() - 1];
+        let before_last: u64 = others.iter().map(|it| cycles(it, it.ways.all()[0])).sum();
+        let own = before_last + others.iter().map(|it| retime::most_delay(sim, it)).sum::<u64>();
+        let mut lead = own;
+        for way in last.ways.all() {
+            let later = way.successors().filter_map(|next| numbers.get(&next));
+            for &next in later.filter(|&&next| next > number) {
+                let shared = before_last + cycles(last, way) + blocks[next].lead;
+                lead = if shared <= MOST_SHARED_LEAD { lead.max(shared) } else { lead };
+            }
+        }
+        blocks[number].lead = lead;
+    }
+}
