@@ -2,8 +2,8 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
-use coresweep_machine::{ExtensionSpec, Machine, MachineSpec, as_parameter};
-use coresweep_source::{Error, Files, Location, Result};
+use coresweep_machine::{ExtensionSpec, Machine, MachineSpec, Workshop, as_parameter};
+use coresweep_source::{Error, Location, Result};
 use coresweep_spec::Module;
 use coresweep_workload::{BuildSettings, InputValue, Measurement, RunOptions, Variant};
 
@@ -15,16 +15,16 @@ use crate::{Design, Figures, Settings, Study, Value};
 pub const USUAL_MAX_CYCLES: u64 = 10_000_000_000;
 
 /// Builds a design whose paths are relative to the file `origin`.
-pub fn build(files: &Files, origin: &Location, design: &Design) -> Result<Machine> {
+pub fn build(workshop: &mut Workshop, origin: &Location, design: &Design) -> Result<Machine> {
     let extensions = design.extensions.iter().map(|text| text.parse()).collect::<Result<_>>()?;
     let settings = design.settings.iter().map(|(key, it)| (key.clone(), it.to_string())).collect();
     let (core, relative_to) = (design.core.clone(), Some(origin.clone()));
-    Machine::build(files, &MachineSpec { core, extensions, settings, relative_to })
+    workshop.build(&MachineSpec { core, extensions, settings, relative_to })
 }
 
 /// A hash of all that a machine is built from, wherever its files are.
 pub fn fingerprint(machine: &Machine, design: &Design) -> String {
-    let core: Vec<&str> = machine.core.files.iter().map(|file| file.text.as_str()).collect();
+    let core: Vec<_> = machine.core.files.iter().map(|file| file.digest()).collect();
     digest(&(core, descriptions(machine), &design.extensions, &design.settings))
 }
 
@@ -32,7 +32,7 @@ pub fn fingerprint(machine: &Machine, design: &Design) -> String {
 pub fn descriptions(machine: &Machine) -> impl serde::Serialize {
     let modules = machine.isa.modules().iter().map(|module| {
         let values: Vec<&String> = module.parameters.iter().map(|it| &it.value).collect();
-        (&module.name, blake3::hash(module.file.text.as_bytes()).to_string(), values)
+        (&module.name, module.file.digest(), values)
     });
     modules.collect::<Vec<_>>()
 }

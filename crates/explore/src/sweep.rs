@@ -1,14 +1,15 @@
 //! Runs a plan's points in parallel.
 //!
 //! Each machine is built once, serves all its points and is dropped, so memory does not grow with
-//! the number of machines. No point's failure stops another; only a store that cannot be written
+//! the number of machines. Neighbouring machines share their descriptions.
+//! No point's failure stops another; only a store that cannot be written
 //! stops the sweep.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use coresweep_machine::Machine;
+use coresweep_machine::{Machine, Workshop};
 use coresweep_source::{Error, Result};
 use rayon::prelude::*;
 
@@ -65,8 +66,10 @@ impl Plan<'_> {
             Error::new(format!("cannot start the threads: {error}"), "ask for fewer with `--jobs`")
         })?;
         let by_machine = planned.par_chunk_by(|a, b| a.machine == b.machine);
+        let workshop = || Workshop::new(&self.study.files);
+        let measured = by_machine.map_init(workshop, |workshop, it| sweep.machine(workshop, it));
         let measured: Vec<(Design, Vec<Point>)> =
-            pool.install(|| by_machine.map(|it| sweep.machine(it)).collect::<Result<_>>())?;
+            pool.install(|| measured.collect::<Result<_>>())?;
 
         let mut part =
             Part::new(shard, self.fingerprint(), self.outline.clone(), self.points.len());
@@ -85,11 +88,15 @@ impl Sweep<'_> {
     }
 
     /// Measures points that all have the same machine.
-    fn machine(&self, planned: &[Planned]) -> Result<(Design, Vec<Point>)> {
+    fn machine(
+        &self,
+        workshop: &mut Workshop,
+        planned: &[Planned],
+    ) -> Result<(Design, Vec<Point>)> {
         let study = self.plan.study;
         let mut design = self.plan.machines[planned[0].machine].clone();
         let built = contained(|| {
-            let machine = measure::build(&study.files, &study.location, &design)?;
+            let machine = measure::build(workshop, &study.location, &design)?;
             let hardware = self.estimator.hardware(&machine, study.synthesised_for(&design))?;
             design.hardware = Some(hardware);
             if let (None, Some(metric)) = (design.clock(), study.outline.timed_metric()) {

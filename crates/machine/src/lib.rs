@@ -3,8 +3,10 @@
 pub mod core;
 mod machine;
 pub mod timing;
+mod workshop;
 
 pub use crate::core::format::core_schema;
 pub use machine::{ExtensionSpec, Machine, MachineSpec, as_parameter};
+pub use workshop::Workshop;
 
 pub use self::core::{Core, Trust};

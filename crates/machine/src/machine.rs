@@ -5,10 +5,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use coresweep_ir::StateKind;
 use coresweep_source::{Error, Files, Kind, Location, Result, Span};
-use coresweep_spec::{Isa, Module, ModuleId, Request, Setting};
+use coresweep_spec::{Isa, Module, ModuleId, Setting};
 
+use crate::Workshop;
 use crate::core::format::TABLES;
 use crate::{Core, Trust};
 
@@ -34,82 +34,13 @@ pub struct Machine {
     pub core: Core,
     pub isa: Arc<Isa>,
     /// The modules before this one are the core's own.
-    first_extension: usize,
-    spec: MachineSpec,
+    pub(crate) first_extension: usize,
+    pub(crate) spec: MachineSpec,
 }
 
 impl Machine {
-    /// A user's own descriptions are checked whole. Shipped ones are lowered on first use.
     pub fn build(files: &Files, spec: &MachineSpec) -> Result<Machine> {
-        let relative_to = spec.relative_to.as_ref();
-        let (of_core, of_descriptions): (Vec<_>, Vec<_>) =
-            spec.settings.iter().cloned().partition(|(key, _)| as_parameter(key).is_none());
-        let mut core = Core::load(files, &spec.core, relative_to, &of_core)?;
-
-        let mut request = Request::default();
-        for entry in &core.isa {
-            let here = |error: Error| error.at(&entry.span, "");
-            let extension = entry.text.parse().map_err(here)?;
-            let from = Some(&entry.span.file.location);
-            add(&mut request, files, &extension, from, Some(&entry.span)).map_err(here)?;
-        }
-        request.settings.extend(core.parameters.iter().map(|parameter| Setting {
-            module: parameter.module.clone(),
-            parameter: parameter.name.clone(),
-            value: parameter.value.clone(),
-            span: Some(parameter.span.clone()),
-        }));
-        let core_alone = request.clone();
-        for extension in &spec.extensions {
-            add(&mut request, files, extension, relative_to, None)?;
-        }
-        for (key, value) in &of_descriptions {
-            request.settings.extend(as_parameter(key).map(|(module, parameter)| Setting {
-                module: module.to_owned(),
-                parameter: parameter.to_owned(),
-                value: value.clone(),
-                span: None,
-            }));
-        }
-        let extra_cycles = core.pipeline.extra_cycles();
-        request.extra_cycles = extra_cycles.map(|(class, text)| (class.to_owned(), text)).collect();
-
-        let (mut isa, modules) = Isa::load(files, &request)?;
-        let first_extension =
-            modules[..core.isa.len()].iter().map(|id| id.0 + 1).max().unwrap_or(0);
-        isa.count_unit_cycles_from(ModuleId(first_extension));
-        if isa.family() != core.family {
-            let title = format!(
-                "`{}` says that it is {}, but its `isa` is {}",
-                core.name,
-                core.family,
-                isa.family()
-            );
-            return Err(
-                Error::new(title, "make `family` and `isa` agree").at(&core.isa[0].span, "")
-            );
-        }
-        let has_own_latency =
-            request.extra_cycles.iter().any(|(_, it)| !it.file.location.is_shipped());
-        for module in isa.modules() {
-            if has_own_latency || !module.file.location.is_shipped() {
-                isa.check(module.id)?;
-            }
-        }
-        let mut parameters = isa.modules()[modules[0].0].parameters.iter();
-        if parameters.any(|parameter| parameter.value != parameter.default) {
-            let (usual, _) = Isa::load(files, &core_alone)?;
-            core.area.change_registers(register_bits(&isa) - register_bits(&usual));
-        }
-        if let Some(module) = isa.modules()[first_extension..].iter().find(|it| it.is_family) {
-            let title =
-                format!("`{}` is part of a family, so it cannot be added to a core", module.name);
-            return Err(Error::new(
-                title,
-                "write `extension` in its heading, or list it in a core file's `isa`",
-            ));
-        }
-        Ok(Machine { core, isa: Arc::new(isa), first_extension, spec: spec.clone() })
+        Workshop::new(files).build(spec)
     }
 
     /// The same machine for programs of this byte order. A family that has both takes it from its
@@ -163,27 +94,6 @@ impl Machine {
             None => own.to_string(),
         }
     }
-}
-
-/// The size of the family's register files.
-fn register_bits(isa: &Isa) -> f64 {
-    let family = isa.modules().iter().filter(|module| module.is_family);
-    let states = family.flat_map(|module| &module.states).map(|&id| &isa.layout()[id]);
-    let files = states.filter(|state| matches!(state.kind, StateKind::Registers { .. }));
-    files.map(|state| f64::from(state.width * state.length)).sum()
-}
-
-fn add(
-    request: &mut Request,
-    files: &Files,
-    extension: &ExtensionSpec,
-    from: Option<&Location>,
-    span: Option<&Span>,
-) -> Result<()> {
-    let location = extension.locate(files, from)?;
-    request.settings.extend(extension.settings(&location, span));
-    request.files.push(location);
-    Ok(())
 }
 
 /// Splits a setting's key into a description and a parameter, unless it is a key of core files.

@@ -19,6 +19,7 @@ use std::path::Path;
 
 use coresweep_explore::{Results, write_file};
 use coresweep_source::Result;
+use rayon::prelude::*;
 
 pub use data::points;
 pub use paper::comparison;
@@ -27,7 +28,7 @@ pub use view::Focus;
 
 /// Writes every file of a sweep into `folder`, and gives their names. The plots show `focus`.
 pub fn write_all(results: &Results, focus: &Focus, folder: &Path) -> Result<Vec<&'static str>> {
-    type Writer<'a> = &'a dyn Fn(&mut dyn std::io::Write) -> std::io::Result<()>;
+    type Writer<'a> = &'a (dyn Fn(&mut dyn std::io::Write) -> std::io::Result<()> + Sync);
     let tables = fronts::tables(results);
     let files: [(&str, Writer); 7] = [
         ("results.csv", &|out| data::write_csv(results, out)),
@@ -39,7 +40,8 @@ pub fn write_all(results: &Results, focus: &Focus, folder: &Path) -> Result<Vec<
         ("fronts.tex", &|out| tables.iter().try_for_each(|it| writeln!(out, "{}", it.latex()))),
     ];
     let write = |(name, writer)| write_file(&folder.join(name), writer).map(|()| name);
-    files.into_iter().map(write).collect()
+    let written: Vec<_> = files.into_par_iter().with_max_len(1).map(write).collect();
+    written.into_iter().collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
@@ -12,6 +12,7 @@ use crate::{Error, Location, Result, suggest};
 pub struct SourceFile {
     pub location: Location,
     pub text: String,
+    digest: OnceLock<String>,
 }
 
 /// A range of bytes in a file. It keeps the file alive, so an error can always show its line.
@@ -24,7 +25,12 @@ pub struct Span {
 impl SourceFile {
     pub fn new(location: Location, text: &str) -> Arc<SourceFile> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        Arc::new(SourceFile { location, text })
+        Arc::new(SourceFile { location, text, digest: OnceLock::new() })
+    }
+
+    /// A hash of the text.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| blake3::hash(self.text.as_bytes()).to_string())
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {

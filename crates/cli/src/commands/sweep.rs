@@ -56,6 +56,13 @@ pub struct Presentation {
 
 impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
+        // The result files are written side by side too. If this fails, they get the usual threads.
+        if let Some((jobs, processors)) = self.jobs.zip(std::thread::available_parallelism().ok()) {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(jobs.min(processors).get())
+                .build_global()
+                .ok();
+        }
         let study = Study::load(files, &self.study)?;
         let plan = Plan::new(&study)?;
         if self.dry_run {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use coresweep_machine::Machine;
+use coresweep_machine::{Machine, Workshop};
 use coresweep_source::{Error, Files, Location, Result, suggest};
 use coresweep_workload::Workload;
 use indexmap::IndexMap;
@@ -101,7 +101,7 @@ impl<'a> Bench<'a> {
         let (core, extensions) = (written.core.clone(), written.extensions.clone());
         let design =
             Design { core, extensions, settings: written.settings.clone(), hardware: None };
-        Ok((written, measure::build(self.files, self.location, &design)?))
+        Ok((written, measure::build(&mut Workshop::new(self.files), self.location, &design)?))
     }
 
     /// Every number in the design's area report, by its name in `area --json`.

@@ -5,7 +5,7 @@ mod platform;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use coresweep_machine::as_parameter;
+use coresweep_machine::{Workshop, as_parameter};
 use coresweep_source::{Error, Result};
 use coresweep_workload::{BuildSettings, Variant, Workload};
 use indexmap::{IndexMap, IndexSet};
@@ -146,7 +146,8 @@ impl<'a> Plan<'a> {
     /// A machine that cannot be built gets its platform's jobs, so that its failure is listed.
     fn jobs_for(&self, platform: &Platform, settings: Settings) -> Vec<usize> {
         let design = Design { settings, ..platform.design.clone() };
-        let built = measure::build(&self.study.files, &self.study.location, &design);
+        let built =
+            measure::build(&mut Workshop::new(&self.study.files), &self.study.location, &design);
         let machine = built.as_ref().unwrap_or(&platform.machine);
         (0..self.jobs.len())
             .filter(|&job| measure::can_run(machine, self.jobs[job].variant))

@@ -1,6 +1,6 @@
 //! Pairs each core with each choice of extensions, and finds the axes that apply to the pair.
 
-use coresweep_machine::Machine;
+use coresweep_machine::{Machine, Workshop};
 use coresweep_source::{Error, Result, suggest};
 use coresweep_workload::BuildSettings;
 
@@ -21,7 +21,8 @@ pub struct Platform<'a> {
 ///
 /// A core, a choice or an axis that works nowhere is a mistake in the study, and an error.
 pub fn platforms(study: &Study) -> Result<(Vec<Platform<'_>>, Vec<String>)> {
-    let build = |design: &Design| measure::build(&study.files, &study.location, design);
+    let workshop = &mut Workshop::new(&study.files);
+    let mut build = |design: &Design| measure::build(workshop, &study.location, design);
     let (mut platforms, mut misfits) = (Vec::new(), Vec::new());
     for (core, span) in &study.cores {
         marked(build(&Design { core: core.clone(), ..Design::default() }), span)?;
@@ -43,15 +44,20 @@ pub fn platforms(study: &Study) -> Result<(Vec<Platform<'_>>, Vec<String>)> {
         notes.push(format!("{extensions} on {}, since {cause}", design.core));
     }
     for axis in study.axes.iter().filter(|axis| !axis.is_software()) {
-        apply(study, axis, &mut platforms)?;
+        apply(study, workshop, axis, &mut platforms)?;
     }
     Ok((platforms, notes))
 }
 
-fn apply<'a>(study: &Study, axis: &'a Axis, platforms: &mut [Platform<'a>]) -> Result<()> {
+fn apply<'a>(
+    study: &Study,
+    workshop: &mut Workshop,
+    axis: &'a Axis,
+    platforms: &mut [Platform<'a>],
+) -> Result<()> {
     let mut refusals = Vec::new();
     for platform in platforms.iter_mut() {
-        match platform.refusal(study, axis) {
+        match platform.refusal(study, workshop, axis) {
             Some(error) => {
                 refusals.push((measure::has_description(&platform.machine, &axis.name), error))
             }
@@ -75,12 +81,12 @@ fn apply<'a>(study: &Study, axis: &'a Axis, platforms: &mut [Platform<'a>]) -> R
 
 impl Platform<'_> {
     /// Why the axis's first value is refused, if all that are tried are.
-    fn refusal(&self, study: &Study, axis: &Axis) -> Option<Error> {
+    fn refusal(&self, study: &Study, workshop: &mut Workshop, axis: &Axis) -> Option<Error> {
         let mut first = None;
         for value in axis.values.iter().step_by(axis.values.len().div_ceil(MOST_TRIED)) {
             let settings = [(axis.name.clone(), value.clone())].into();
             let design = Design { settings, ..self.design.clone() };
-            first.get_or_insert(measure::build(&study.files, &study.location, &design).err()?);
+            first.get_or_insert(measure::build(workshop, &study.location, &design).err()?);
         }
         first
     }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use coresweep_source::{Error, Location, Result, SourceFile, Span};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::format::CoreFile;
 
-pub(crate) type Path = Vec<String>;
+pub(crate) type Path = Arc<[String]>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -21,9 +22,10 @@ pub(crate) struct Entry {
     pub item_spans: Vec<Span>,
 }
 
-/// A table is listed as an empty one, followed by its keys.
+/// A table is listed as an empty one, followed by its keys. A sweep merges these for each of its
+/// machines, so they are cheap to copy.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Keys(pub IndexMap<Path, Entry>);
+pub(crate) struct Keys(pub IndexMap<Path, Arc<Entry>, FxBuildHasher>);
 
 impl Keys {
     /// Reads one file, and checks the name and type of each key in it.
@@ -66,7 +68,7 @@ impl Keys {
                 value_span: file.span(place.span()),
                 item_spans: items.map(|item| file.span(item.span())).collect(),
             };
-            self.0.insert(path.clone(), entry);
+            self.0.insert(path[..].into(), entry.into());
             if let (Value::Table(table), DeValue::Table(places)) = (value, place.get_ref()) {
                 self.add_table(file, &path, table, places);
             }
@@ -74,14 +76,20 @@ impl Keys {
     }
 
     pub fn get(&self, path: &[&str]) -> Option<&Entry> {
-        self.0.get(&path.iter().map(|&part| part.to_owned()).collect::<Path>())
+        self.0.get(&path.iter().map(|&part| part.to_owned()).collect::<Path>()).map(|it| &**it)
     }
 
     /// The keys below `prefix`, without it.
     pub fn below(&self, prefix: &[&str]) -> Keys {
         let inside = |path: &Path| path.len() > prefix.len() && path[..prefix.len()] == *prefix;
         let entries = self.0.iter().filter(|(path, _)| inside(path));
-        Keys(entries.map(|(path, entry)| (path[prefix.len()..].to_vec(), entry.clone())).collect())
+        Keys(entries.map(|(path, entry)| (path[prefix.len()..].into(), entry.clone())).collect())
+    }
+
+    /// One table, as if the file had no other.
+    pub fn only(&self, table: &str) -> Keys {
+        let entries = self.0.iter().filter(|(path, _)| path[0] == table);
+        Keys(entries.map(|(path, entry)| (path.clone(), entry.clone())).collect())
     }
 
     pub fn override_with(&mut self, later: &Keys) {

@@ -53,8 +53,7 @@ impl Layers {
         entries.map(|entry| entry.key_span.file.clone()).collect()
     }
 
-    pub fn set(&mut self, key: &str, value: &str, location: &Location) -> Result<()> {
-        let keys = Keys::parse_setting(key, value, location)?;
+    pub fn push_setting(&mut self, keys: Keys) -> Result<()> {
         if let Some(fixed) =
             ["format", "extends"].into_iter().find(|key| keys.get(&[key]).is_some())
         {
@@ -68,7 +67,7 @@ impl Layers {
     /// The layers with each one's chosen cases of `when` placed right after it.
     pub fn with_cases(&self) -> Result<Layers> {
         let merged = self.merged();
-        let switches = merged.to_file()?.when;
+        let switches = merged.only("when").to_file()?.when;
         for (path, entry) in merged.below(&["design"]).0 {
             if !switches.contains_key(&format!("design.{}", path[0])) {
                 let known = switches.keys().filter_map(|key| key.strip_prefix("design."));
@@ -115,7 +114,7 @@ impl Layers {
                     && FIGURES.contains(&figure.as_str())
                 {
                     for label in ["trust", "source"] {
-                        merged.0.shift_remove(&[table, &[label.to_owned()]].concat());
+                        merged.0.shift_remove(&[table, &[label.to_owned()]].concat()[..]);
                     }
                 }
             }
@@ -164,7 +163,7 @@ impl Layers {
         let gives_trust = |layer: &Keys| layer.get(&["trust", "timing"]).is_some();
         let last = self.0.iter().rposition(gives_trust).unwrap_or(0);
         let mut vouched = Layers(self.0[..=last].to_vec()).with_cases()?.merged();
-        let also_for = self.0[last].to_file()?.trust.also_for;
+        let also_for = self.0[last].only("trust").to_file()?.trust.also_for;
         let mut changes = Vec::new();
         for (path, entry) in now.0.iter().filter(|(path, _)| TIMING_TABLES.contains(&&*path[0])) {
             let name = path.join(".");

@@ -6,19 +6,21 @@ pub(crate) mod format;
 pub(crate) mod keys;
 mod layers;
 mod memory;
+mod reader;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trust;
 
 use std::sync::Arc;
 
-use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span};
+use coresweep_source::{Error, Files, Location, Result, SourceFile, Span};
 
 pub use self::area::{Area, AreaPart, MULTIPLEXER_GE};
 use self::format::{ClockKeys, CoreFile};
 pub use self::format::{Memory, Misaligned, Ports};
 use self::keys::Keys;
 use self::layers::Layers;
+pub(crate) use self::reader::CoreReader;
 pub use self::trust::Trust;
 use crate::timing::{OuterTiming, Pipeline};
 
@@ -79,16 +81,7 @@ impl Core {
         relative_to: Option<&Location>,
         settings: &[(String, String)],
     ) -> Result<Core> {
-        let location = files.find(&[Kind::Core], name_or_path, relative_to)?;
-        let mut layers = Layers::read(files, &location)?;
-        let made_up = match relative_to {
-            Some(file) => file.sibling("<setting>"),
-            None => Location::Disk("--set".into()),
-        };
-        for (key, value) in settings {
-            layers.set(key, value, &made_up)?;
-        }
-        Core::from_layers(location, &layers)
+        CoreReader::new(files).read(name_or_path, relative_to, settings)
     }
 
     fn from_layers(location: Location, layers: &Layers) -> Result<Core> {
@@ -163,7 +156,7 @@ fn parameters(keys: &Keys) -> Result<Vec<Parameter>> {
             return Err(error.at(&entry.value_span, ""));
         }
         let (module, name, value) = (module.clone(), name.clone(), entry.text());
-        parameters.push(Parameter { module, name, value, span: entry.key_span });
+        parameters.push(Parameter { module, name, value, span: entry.key_span.clone() });
     }
     Ok(parameters)
 }

@@ -1,0 +1,55 @@
+//! Reads cores, parsing each file and each setting once.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use coresweep_source::{Files, Kind, Location, Result};
+
+use super::Core;
+use super::keys::Keys;
+use super::layers::Layers;
+
+/// An axis of a study can have very many values.
+const MOST_SETTINGS: usize = 4_096;
+
+pub(crate) struct CoreReader<'a> {
+    files: &'a Files,
+    stacks: HashMap<Location, Layers>,
+    settings: HashMap<(Location, (String, String)), Keys>,
+}
+
+impl<'a> CoreReader<'a> {
+    pub fn new(files: &'a Files) -> CoreReader<'a> {
+        CoreReader { files, stacks: HashMap::new(), settings: HashMap::new() }
+    }
+
+    /// As [`Core::load`].
+    pub fn read(
+        &mut self,
+        name_or_path: &str,
+        relative_to: Option<&Location>,
+        settings: &[(String, String)],
+    ) -> Result<Core> {
+        let location = self.files.find(&[Kind::Core], name_or_path, relative_to)?;
+        let mut layers = match self.stacks.entry(location.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Layers::read(self.files, &location)?).clone(),
+        };
+        let made_up = match relative_to {
+            Some(file) => file.sibling("<setting>"),
+            None => Location::Disk("--set".into()),
+        };
+        if self.settings.len() > MOST_SETTINGS {
+            self.settings.clear();
+        }
+        for setting @ (key, value) in settings {
+            layers.push_setting(match self.settings.entry((made_up.clone(), setting.clone())) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => {
+                    new.insert(Keys::parse_setting(key, value, &made_up)?).clone()
+                }
+            })?;
+        }
+        Core::from_layers(location, &layers)
+    }
+}

@@ -1,0 +1,148 @@
+//! Builds machines, reading and loading only once what they have in common.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use coresweep_ir::StateKind;
+use coresweep_source::{Error, Files, Location, Result, Span};
+use coresweep_spec::{Isa, ModuleId, Request, Setting};
+
+use crate::core::CoreReader;
+use crate::{Core, ExtensionSpec, Machine, MachineSpec, as_parameter};
+
+/// Machines that share descriptions mostly come one after another, so few need be kept.
+const MOST_KEPT: usize = 16;
+
+/// It does not notice a file that changes after it has read it.
+pub struct Workshop<'a> {
+    files: &'a Files,
+    cores: CoreReader<'a>,
+    /// By the text of the request.
+    loaded: HashMap<String, Descriptions>,
+}
+
+#[derive(Clone)]
+struct Descriptions {
+    isa: Arc<Isa>,
+    first_extension: usize,
+    /// What the settings have added to the family's register files.
+    more_register_bits: Option<f64>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(files: &'a Files) -> Workshop<'a> {
+        Workshop { files, cores: CoreReader::new(files), loaded: HashMap::new() }
+    }
+
+    /// A user's own descriptions are checked whole. Shipped ones are lowered on first use.
+    pub fn build(&mut self, spec: &MachineSpec) -> Result<Machine> {
+        let (of_core, of_descriptions): (Vec<_>, Vec<_>) =
+            spec.settings.iter().cloned().partition(|(key, _)| as_parameter(key).is_none());
+        let mut core = self.cores.read(&spec.core, spec.relative_to.as_ref(), &of_core)?;
+
+        let isa = core.isa.iter().map(|entry| (&entry.text, &entry.span.file.location));
+        let parameters = core.parameters.iter().map(|it| (&it.module, &it.name, &it.value));
+        let latencies =
+            core.pipeline.extra_cycles().map(|(class, it)| (class, it.text().to_owned()));
+        let of_core = (Vec::from_iter(isa), Vec::from_iter(parameters), Vec::from_iter(latencies));
+        let added = (&spec.extensions, &of_descriptions, &spec.relative_to);
+        let key = format!("{:?}", (&core.family, of_core, added));
+        if !self.loaded.contains_key(&key) {
+            if self.loaded.len() == MOST_KEPT {
+                self.loaded.clear();
+            }
+            self.loaded.insert(key.clone(), load(self.files, &core, spec, &of_descriptions)?);
+        }
+        let Descriptions { isa, first_extension, more_register_bits } = self.loaded[&key].clone();
+        more_register_bits.into_iter().for_each(|bits| core.area.change_registers(bits));
+        Ok(Machine { core, isa, first_extension, spec: spec.clone() })
+    }
+}
+
+fn load(
+    files: &Files,
+    core: &Core,
+    spec: &MachineSpec,
+    settings: &[(String, String)],
+) -> Result<Descriptions> {
+    let mut request = Request::default();
+    for entry in &core.isa {
+        let here = |error: Error| error.at(&entry.span, "");
+        let extension = entry.text.parse().map_err(here)?;
+        let from = Some(&entry.span.file.location);
+        add(&mut request, files, &extension, from, Some(&entry.span)).map_err(here)?;
+    }
+    request.settings.extend(core.parameters.iter().map(|parameter| Setting {
+        module: parameter.module.clone(),
+        parameter: parameter.name.clone(),
+        value: parameter.value.clone(),
+        span: Some(parameter.span.clone()),
+    }));
+    let core_alone = request.clone();
+    for extension in &spec.extensions {
+        add(&mut request, files, extension, spec.relative_to.as_ref(), None)?;
+    }
+    for (key, value) in settings {
+        request.settings.extend(as_parameter(key).map(|(module, parameter)| Setting {
+            module: module.to_owned(),
+            parameter: parameter.to_owned(),
+            value: value.clone(),
+            span: None,
+        }));
+    }
+    let extra_cycles = core.pipeline.extra_cycles();
+    request.extra_cycles = extra_cycles.map(|(class, text)| (class.to_owned(), text)).collect();
+
+    let (mut isa, modules) = Isa::load(files, &request)?;
+    let first_extension = modules[..core.isa.len()].iter().map(|id| id.0 + 1).max().unwrap_or(0);
+    isa.count_unit_cycles_from(ModuleId(first_extension));
+    if isa.family() != core.family {
+        let title = format!(
+            "`{}` says that it is {}, but its `isa` is {}",
+            core.name,
+            core.family,
+            isa.family()
+        );
+        return Err(Error::new(title, "make `family` and `isa` agree").at(&core.isa[0].span, ""));
+    }
+    let has_own_latency = request.extra_cycles.iter().any(|(_, it)| !it.file.location.is_shipped());
+    for module in isa.modules() {
+        if has_own_latency || !module.file.location.is_shipped() {
+            isa.check(module.id)?;
+        }
+    }
+    let mut parameters = isa.modules()[modules[0].0].parameters.iter();
+    let is_changed = parameters.any(|parameter| parameter.value != parameter.default);
+    let usual = is_changed.then(|| Isa::load(files, &core_alone)).transpose()?;
+    let more_register_bits = usual.map(|(usual, _)| register_bits(&isa) - register_bits(&usual));
+    if let Some(module) = isa.modules()[first_extension..].iter().find(|it| it.is_family) {
+        let title =
+            format!("`{}` is part of a family, so it cannot be added to a core", module.name);
+        return Err(Error::new(
+            title,
+            "write `extension` in its heading, or list it in a core file's `isa`",
+        ));
+    }
+    Ok(Descriptions { isa: Arc::new(isa), first_extension, more_register_bits })
+}
+
+/// The size of the family's register files.
+fn register_bits(isa: &Isa) -> f64 {
+    let family = isa.modules().iter().filter(|module| module.is_family);
+    let states = family.flat_map(|module| &module.states).map(|&id| &isa.layout()[id]);
+    let files = states.filter(|state| matches!(state.kind, StateKind::Registers { .. }));
+    files.map(|state| f64::from(state.width * state.length)).sum()
+}
+
+fn add(
+    request: &mut Request,
+    files: &Files,
+    extension: &ExtensionSpec,
+    from: Option<&Location>,
+    span: Option<&Span>,
+) -> Result<()> {
+    let location = extension.locate(files, from)?;
+    request.settings.extend(extension.settings(&location, span));
+    request.files.push(location);
+    Ok(())
+}
