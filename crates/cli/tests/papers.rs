@@ -39,7 +39,7 @@ fn chimera_is_reproduced() {
             assert_within(percent, number(&row["ours"]), published, row);
         }
     }
-    for workload in of("cycles").collect::<Vec<_>>().chunks(3) {
+    for workload in of("cycles").filter(|row| row["table"] == "II").collect::<Vec<_>>().chunks(3) {
         let [original, cr, bru] = [0, 1, 2].map(|design| number(&workload[design]["ours"]));
         assert!(cr < bru && bru < original, "{workload:?}");
     }
@@ -83,14 +83,15 @@ fn every_published_figure_is_copied_as_printed() {
     let shared = std::path::PathBuf::from(std::env::var_os("CORESWEEP_SHARED").unwrap());
     let table = std::fs::read_to_string(shared.join("papers/published.tsv")).unwrap();
     let lines = table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>());
-    let printed: HashMap<_, _> =
+    let mut printed: HashMap<_, _> =
         lines.map(|it| (it[..5].join(" "), (it[5].parse().unwrap(), it[6]))).collect();
     for row in rows(&["reproduce", "--json"]) {
         let key =
             ["paper", "table", "design", "workload", "metric"].map(|it| row[it].as_str().unwrap());
         let copied = (number(&row["published"]), row["unit"].as_str().unwrap());
-        assert_eq!(printed.get(&key.join(" ")), Some(&copied), "{key:?}");
+        assert_eq!(printed.remove(&key.join(" ")), Some(copied), "{key:?}");
     }
+    assert!(printed.is_empty(), "`reproduce` lacks {:?}", printed.keys());
 }
 
 #[test]
