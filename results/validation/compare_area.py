@@ -2,7 +2,8 @@
 """Compare `coresweep area` with synthesis of `coresweep emit verilog`, and print area.tsv.
 
 The reference is the `synth-area` flow: Yosys and ABC to Nangate 45 nm, and to Xilinx 7-series.
-The exit status is 1 if the errors pass the limits that docs/area.md states.
+The exit status is 1 if the errors pass the limits that docs/area.md states, or if the
+table given to --check is out of date.
 """
 
 import argparse
@@ -27,8 +28,19 @@ DATAPATHS = Path(__file__).parent / "datapaths"
 FIGURES = ["ge", "delay_ps", "luts", "flip_flops"]
 MEDIAN_LIMITS = {"ge": 10, "delay_ps": 20, "luts": 20}
 LARGE_GE, LARGE_LIMIT, ANY_LIMIT = 2000, 15, 60
+# --check synthesises only these: one with state, one with an adder and one with a table.
+SPOT_CHECKS = ["example-crc32", "zba", "zkne"]
+# How far another version of Yosys may move an area, in percent.
+NOISE = 5
 
-Figures = dict[str, float]
+COLUMNS = [
+    "design",
+    *(f"{name}{kind}" for name in FIGURES for kind in ("", "_synthesised", "_error")),
+    "verilog",
+]
+
+Figures = dict[str, int]
+Row = dict[str, str]
 
 
 def output(*command: str | Path) -> str:
@@ -38,7 +50,7 @@ def output(*command: str | Path) -> str:
 def estimated(coresweep: str, design: str) -> Figures:
     report = json.loads(output(coresweep, "area", "--ext", design, "--json"))
     report["ge"] = 1000 * report["extension_kge"]
-    return {figure: report[figure] for figure in FIGURES}
+    return {figure: round(report[figure]) for figure in FIGURES}
 
 
 def synthesised_module(flow: Path, source: Path, module: str) -> Figures:
@@ -47,7 +59,7 @@ def synthesised_module(flow: Path, source: Path, module: str) -> Figures:
         result.write_text(output(flow, "--fpga", "--top", module, source))
     report = json.loads(result.read_text())
     report.update(luts=report["fpga"]["luts"], flip_flops=report["ff_count"])
-    return {figure: report[figure] for figure in FIGURES}
+    return {figure: round(report[figure]) for figure in FIGURES}
 
 
 def synthesised(flow: Path, verilog: str, source: Path) -> Figures:
@@ -69,14 +81,42 @@ def usual_designs(coresweep: str) -> list[str]:
     return designs + sorted(str(path) for path in DATAPATHS.glob("*.isa"))
 
 
-def recorded(table: Path) -> dict[str, Figures]:
-    """The large designs of an earlier table, by the hash of their Verilog."""
-    rows = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
-    return {
-        row["verilog"]: {it: float(row[f"{it}_synthesised"]) for it in FIGURES}
-        for row in rows
-        if float(row["ge_synthesised"]) > LARGE_GE
-    }
+def read_table(table: Path | None) -> dict[str, Row]:
+    lines = table.read_text().splitlines() if table else []
+    return {row["design"]: row for row in csv.DictReader(lines, delimiter="\t")}
+
+
+def reference_of(row: Row) -> Figures:
+    return {figure: int(row[f"{figure}_synthesised"]) for figure in FIGURES}
+
+
+def row_of(name: str, ours: Figures, reference: Figures, key: str) -> Row:
+    cells = [name]
+    for figure in FIGURES:
+        error = percent(ours[figure], reference[figure])
+        cells += [str(ours[figure]), str(reference[figure]), f"{error:+.1f}%"]
+    return dict(zip(COLUMNS, [*cells, key]))
+
+
+def error_of(row: Row, figure: str) -> float:
+    return abs(percent(int(row[figure]), reference_of(row)[figure]))
+
+
+def past_the_limits(rows: list[Row]) -> list[str]:
+    faults = []
+    for row in rows:
+        limit = LARGE_LIMIT if reference_of(row)["ge"] > LARGE_GE else ANY_LIMIT
+        if error_of(row, "ge") > limit:
+            faults.append(f"{row['design']}: the error in area is past {limit}%")
+    for figure, limit in MEDIAN_LIMITS.items():
+        errors = [error_of(row, figure) for row in rows]
+        median, worst = statistics.median(errors), max(errors)
+        print(
+            f"{figure}: median error {median:.1f}%, worst {worst:.1f}%", file=sys.stderr
+        )
+        if median > limit:
+            faults.append(f"{figure}: the median error is past {limit}%")
+    return faults
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -87,58 +127,64 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--keep", type=Path, help="a folder that keeps results between runs"
     )
-    parser.add_argument(
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument(
         "--reuse",
         type=Path,
-        help="an earlier table, to spare large designs whose Verilog is unchanged",
+        help="an earlier table, to spare designs whose Verilog is unchanged",
+    )
+    earlier.add_argument(
+        "--check",
+        type=Path,
+        help="a table that must be up to date; only a few designs are synthesised",
     )
     return parser.parse_args()
 
 
+def compare(arguments: argparse.Namespace, folder: Path) -> list[str]:
+    """Prints the table, and returns what is wrong."""
+    earlier = read_table(arguments.check or arguments.reuse)
+    print(*COLUMNS, sep="\t")
+    rows, faults = [], []
+    for design in arguments.designs or usual_designs(arguments.coresweep):
+        ours = estimated(arguments.coresweep, design)
+        if ours["ge"] == 0:
+            continue
+        verilog = output(arguments.coresweep, "emit", "verilog", "--ext", design)
+        key = hashlib.sha256(verilog.encode()).hexdigest()[:16]
+        name, source = Path(design).name, folder / f"{key}.v"
+        recorded = earlier.pop(name, None)
+        if recorded and recorded["verilog"] == key:
+            reference = reference_of(recorded)
+        elif arguments.check:
+            faults.append(f"{name}: no synthesis of its present Verilog is recorded")
+            continue
+        else:
+            reference = synthesised(arguments.flow, verilog, source)
+        row = row_of(name, ours, reference, key)
+        print(*row.values(), sep="\t", flush=True)
+        rows.append(row)
+        if arguments.check and row != recorded:
+            faults.append(f"{name}: the recorded estimates are stale")
+        if arguments.check and name in SPOT_CHECKS:
+            area = synthesised(arguments.flow, verilog, source)["ge"]
+            if abs(percent(area, reference["ge"])) > NOISE:
+                faults.append(f"{name}: synthesis gives {area} GE, unlike the record")
+    if arguments.check and not arguments.designs:
+        faults += [f"{name}: recorded, but no longer a design" for name in earlier]
+    return faults + (past_the_limits(rows) if rows else ["nothing was compared"])
+
+
 def main() -> int:
     arguments = parse_arguments()
-    known = recorded(arguments.reuse) if arguments.reuse else {}
-    columns = [
-        f"{name}{kind}" for name in FIGURES for kind in ("", "_synthesised", "_error")
-    ]
-    print("design", *columns, "verilog", sep="\t")
-    errors: dict[str, list[float]] = {figure: [] for figure in FIGURES}
-    faults = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for design in arguments.designs or usual_designs(arguments.coresweep):
-            ours = estimated(arguments.coresweep, design)
-            if ours["ge"] == 0:
-                continue
-            verilog = output(arguments.coresweep, "emit", "verilog", "--ext", design)
-            key = hashlib.sha256(verilog.encode()).hexdigest()[:16]
-            source = folder / f"{key}.v"
-            reference = known.get(key) or synthesised(arguments.flow, verilog, source)
-            cells = []
-            for figure in FIGURES:
-                error = percent(ours[figure], reference[figure])
-                errors[figure].append(abs(error))
-                cells += [
-                    f"{ours[figure]:.0f}",
-                    f"{reference[figure]:.0f}",
-                    f"{error:+.1f}%",
-                ]
-            print(Path(design).name, *cells, key, sep="\t", flush=True)
-            if errors["ge"][-1] > (
-                LARGE_LIMIT if reference["ge"] > LARGE_GE else ANY_LIMIT
-            ):
-                faults.append(f"the area of {design}")
-
-    for figure, limit in MEDIAN_LIMITS.items():
-        median, worst = statistics.median(errors[figure]), max(errors[figure])
-        print(
-            f"{figure}: median error {median:.1f}%, worst {worst:.1f}%", file=sys.stderr
-        )
-        if median > limit:
-            faults.append(f"the median of {figure}")
-    if faults:
-        print("past the limit:", ", ".join(faults), file=sys.stderr)
+        faults = compare(arguments, folder)
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    if faults and arguments.check:
+        print("--reuse in place of --check prints a fresh table", file=sys.stderr)
     return 1 if faults else 0
 
 

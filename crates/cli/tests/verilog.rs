@@ -151,7 +151,7 @@ fn estimates_agree_with_synthesis_of_the_emitted_verilog() {
     let shared = std::env::var("CORESWEEP_SHARED").expect("CORESWEEP_SHARED is not set");
     let output = Command::new("python3")
         .arg(project("results/validation/compare_area.py"))
-        .arg("--reuse")
+        .arg("--check")
         .arg(project("results/validation/area.tsv"))
         .args([
             "--coresweep",
