@@ -263,3 +263,22 @@ fn each_mistake_is_explained() {
         folder.coresweep("leakage .").failed_with(&[message]);
     }
 }
+
+#[test]
+fn a_window_that_is_entered_again_is_not_passed_in_silence() {
+    let (once, twice) = (own("nop", "nop"), own("li s1, 2", "nop"));
+    let source = std::fs::read_to_string(twice.path("app.s")).unwrap();
+    twice.write("app.s", source.replace("close:", "close: addi s1, s1, -1; bnez s1, open;"));
+    assert_eq!(twice.coresweep("asm app.s --core cv32e40p -o app.elf").status, 0);
+    assert_eq!(
+        [&once, &twice].map(|it| assess(it, "")["has_untested_visits"] == true),
+        [false, true]
+    );
+    assert!(twice.coresweep("leakage . --traces 400").stdout.contains("more than once"));
+}
+
+#[test]
+fn a_second_order_test_does_not_hide_a_leak_at_first_order() {
+    let printed = own("nop", "mv a1, a0").coresweep("leakage . --traces 400 --order 2").stdout;
+    assert!(printed.contains("Leaks at first order"), "{printed}");
+}

@@ -25,6 +25,8 @@ pub struct Assessment {
     pub leaks: bool,
     /// No secret that was tried changed a branch, an address or a cycle count in the window.
     pub constant_time: bool,
+    /// The program enters the window again, and only its first visit was tested.
+    pub has_untested_visits: bool,
     #[serde(flatten)]
     pub settings: Settings,
     pub seed: u64,
@@ -96,11 +98,12 @@ pub(crate) struct Evidence {
     pub totals: Totals,
     pub owners: Vec<Switching>,
     pub symptoms: Symptoms,
+    pub has_untested_visits: bool,
 }
 
 impl Evidence {
     pub fn assess(self, rig: &Rig, settings: Settings, seed: u64) -> Assessment {
-        let Evidence { totals: Totals { fixed, random, cycles, .. }, owners, symptoms } = self;
+        let Evidence { totals: Totals { fixed, random, cycles, .. }, owners, symptoms, .. } = self;
         let by_order = Order::ALL.map(|order| fixed.welch(&random, order));
         let t = &by_order[settings.order.index()];
         let leaking: Vec<usize> =
@@ -134,6 +137,7 @@ impl Evidence {
         Assessment {
             max_t: t[peak].abs(),
             leaks: !leaking.is_empty(),
+            has_untested_visits: self.has_untested_visits,
             constant_time: symptoms.0.is_empty(),
             settings,
             seed,

@@ -83,6 +83,7 @@ impl<'a> Experiment<'a> {
         if usual.samples.is_empty() || usual.has_exited && tracer.rig.has_marks() {
             return Err(tracer.rig.missed("end"));
         }
+        let has_untested_visits = tracer.rig.comes_back();
         let totals = self.campaign(&usual, progress)?;
         if totals.fixed.count.min(totals.random.count) < 2 {
             return Err(Error::new("one class drew too few traces", "take more with `--traces`"));
@@ -99,7 +100,12 @@ impl<'a> Experiment<'a> {
             tracer.run(&draw.secret, draw.mask_seed, &mut other)?;
             symptoms.compare(&fixed, &other, &draw.secret);
         }
-        let evidence = Evidence { totals, owners: owners.finish(self.settings.model), symptoms };
+        let evidence = Evidence {
+            totals,
+            owners: owners.finish(self.settings.model),
+            symptoms,
+            has_untested_visits,
+        };
         Ok(evidence.assess(&tracer.rig, self.settings, self.options.host.seed))
     }
 }

@@ -154,6 +154,16 @@ impl Rig {
         Ok(())
     }
 
+    /// After a trace that has left the window: whether the program comes back to it.
+    pub fn comes_back(&mut self) -> bool {
+        while self.has_marks() && matches!(self.step(), Ok((_, false))) {
+            if self.is_at_window() {
+                return true;
+            }
+        }
+        false
+    }
+
     pub fn has_marks(&self) -> bool {
         self.window.is_some()
     }

@@ -13,10 +13,16 @@ const NOTABLE_CHANCE: f64 = 0.01;
 /// Further than this above the threshold, chance explains nothing.
 const MARGINAL_T: f64 = 1.5;
 
+const UNTESTED_VISITS: &str = "Warning: the program enters the window more than once, and the \
+    verdicts above hold only for its first visit. To test all, mark a `[window]` around them.";
+
 /// `subject` names the program and the machine. Each table has at most `top` rows.
 pub fn summary(subject: &str, assessment: &Assessment, top: usize) -> String {
     let heading = paragraph("", subject) + &paragraph("", &set_up(assessment));
-    let limits = paragraph("", assessment.blind_spots);
+    let mut limits = paragraph("", assessment.blind_spots);
+    if assessment.has_untested_visits {
+        limits = paragraph("", UNTESTED_VISITS) + "\n" + &limits;
+    }
     [heading, power(assessment, top), timing(assessment, top), limits].join("\n")
 }
 
@@ -65,7 +71,11 @@ pub(crate) fn place(Sample { cycle, tick, instruction, .. }: &Sample) -> String 
 
 fn power(assessment: &Assessment, top: usize) -> String {
     let Assessment { settings, max_t, false_alarm_chance, .. } = assessment;
-    let verdict = verdict(assessment, settings.order);
+    let mut verdict = verdict(assessment, settings.order);
+    // The second order is blind to means, so on its own it would pass what is not masked at all.
+    if settings.order == Order::Second && assessment.max_t_by_order[0] > settings.threshold {
+        verdict = format!("{} {verdict}", self::verdict(assessment, Order::First));
+    }
     let Some(first) = &assessment.first_leak else { return paragraph("", &verdict) };
     let extent = count(assessment.leaking_samples, "cycle");
     let mut text = format!("{verdict} It does so in {extent}, first in {}.", place(first));
