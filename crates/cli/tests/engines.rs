@@ -15,6 +15,7 @@ use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRng, TestRunner};
 
 use crate::bench::{assert_same, machine};
 use crate::designs::{DELAY_SLOT, REPEAT, TWO_STAGE};
+use crate::support::coresweep;
 
 const BURSTS: usize = 150;
 const DATA_BYTES: u32 = 256;
@@ -114,13 +115,19 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
         sim.reset_stack_peak();
     }
 
-    let mut can_go_on = false;
+    let (mut can_go_on, context) = (false, reference.hart.position.context);
     for _ in 0..BURSTS {
         if !can_go_on || random.random_ratio(1, 3) {
             let pc = starts[8 * random.random_range(0..starts.len() / 8)];
             let mut sims = [&mut reference, native.sim_mut()];
             scramble_registers(random, &mut sims, at.data, &starts);
-            sims.iter_mut().for_each(|sim| sim.set_pc(pc));
+            for sim in sims {
+                sim.set_pc(pc);
+                // A trap that has no handler would otherwise stop every later burst too.
+                if !can_go_on {
+                    sim.hart.position.context = context;
+                }
+            }
         }
         // Compiled code does not start unless the limit is further than all its misses could take.
         let longest = if reference.around.timing.times_memory() { 1_000 } else { 200 };
@@ -132,7 +139,8 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
             native.sim().read_memory(at.data, DATA_BYTES),
             reference.read_memory(at.data, DATA_BYTES)
         );
-        can_go_on = matches!(stop, Stop::CycleLimit | Stop::Breakpoint);
+        can_go_on = matches!(stop, Stop::CycleLimit | Stop::Breakpoint)
+            && reference.pc().abs_diff(at.code) < DATA_BYTES;
     }
     [native.compiled_cycles(), reference.ledger.cycles()]
 }
@@ -158,7 +166,25 @@ fn engines_agree(words: &str) {
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
     let [compiled, all] = totals.get();
-    assert!(compiled * 10 > all, "only {compiled} of {all} cycles were compiled");
+    assert!(all > 10_000 && compiled * 10 > all, "only {compiled} of {all} cycles were compiled");
+}
+
+/// Linux can forbid a process, and all that it starts, to make memory executable.
+#[test]
+#[ignore = "needs python3 and Linux 6.3"]
+fn without_executable_memory_the_reference_engine_takes_over_and_says_so_once() {
+    const FORBID: &str = "import ctypes, os, sys
+PR_SET_MDWE = 65
+assert ctypes.CDLL(None).prctl(PR_SET_MDWE, 1, 0, 0, 0) == 0, 'this kernel cannot forbid it'
+os.execv(sys.argv[1], sys.argv[1:])";
+    let arguments = ["run", "--json", "sha3-256:rv32"];
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", FORBID, env!("CARGO_BIN_EXE_coresweep")]).args(arguments);
+    let (confined, free) = (python.output().unwrap(), coresweep(&arguments));
+    let notes = String::from_utf8(confined.stderr).unwrap();
+    assert_eq!(notes.matches("reference engine").count(), 1, "{notes}");
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&confined.stdout).unwrap(), free.json());
+    assert_eq!(free.stderr, "");
 }
 
 macro_rules! machines {
@@ -186,6 +212,9 @@ machines! {
         memory.regions.b={start=0x410040,bytes=42,data_wait=2} \
         memory.regions.c={start=0x4100a0,bytes=32,cached=false}",
     picorv32_with_a_slow_region: "picorv32 memory.regions.a={start=0x410080,bytes=64,data_wait=3}",
+    cv32e40p_with_masked_ascon_and_a_cache: "cv32e40p masked-ascon:order=1 memory.data_cache.bytes=64",
+    ibex_with_unrolled_ascon: "ibex unrolled-ascon:rounds_per_cycle=2",
+    pic24_with_the_pi_function: "pic24 pi16-function:transfer=1",
     rv32e_with_atomics: "ibex rv32e rv32a",
     mips1: "mips1",
     mips1_with_the_sha3_extensions: "mips1 sha3-native sha3-coprocessor",

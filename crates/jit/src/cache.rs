@@ -3,7 +3,7 @@
 use coresweep_sim::{Position, Sim, SiteId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, Failure};
 use crate::links::Entry;
 use crate::plan::{self, Bounds, Effort};
 use crate::profile::Profile;
@@ -79,10 +79,10 @@ impl Cache {
         sim: &mut Sim,
         plan: &plan::Region,
         verify: bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), Failure> {
         let compiler = match &mut self.compiler {
             Some(compiler) => compiler,
-            None => self.compiler.insert(Compiler::new(verify)?),
+            None => self.compiler.insert(Compiler::new(sim, verify)?),
         };
         let region = self.regions.len();
         let entries = plan.entries.iter().map(|&number| &plan.blocks[number]);

@@ -16,7 +16,7 @@ use std::mem::{self, ManuallyDrop};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use coresweep_machine::timing::Cache;
+use coresweep_machine::timing::{Cache, OuterTiming};
 use coresweep_sim::{Counter, Position, Sim, SiteId};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
@@ -24,7 +24,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, default_libcall_names};
+use cranelift_module::{Module, ModuleError, default_libcall_names};
 
 use crate::emit;
 use crate::links::{Entry, Links};
@@ -45,6 +45,8 @@ pub struct Compiler {
     context: Context,
     builder_context: FunctionBuilderContext,
     trampoline: u64,
+    /// What compiled code takes the caches to be.
+    cache_sets: [usize; 2],
     pub output: Output,
 }
 
@@ -79,6 +81,23 @@ pub enum Reason {
     Endless,
 }
 
+pub enum Failure {
+    /// Nothing can be compiled and run here.
+    Host(String),
+    /// Cranelift has refused one function.
+    Function(String),
+}
+
+/// The number of sets of each cache.
+fn cache_sets(timing: &OuterTiming) -> [usize; 2] {
+    caches(timing).map(|cache| cache.map_or(0, |cache| cache.latest().len()))
+}
+
+fn caches(timing: &OuterTiming) -> [Option<&Cache>; 2] {
+    let data = timing.data.as_ref().and_then(|data| data.cache());
+    [timing.instruction_cache.as_ref().map(|fetching| fetching.cache()), data]
+}
+
 fn target(opt_level: &str, verify: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (flag, value) in [
@@ -95,11 +114,13 @@ fn target(opt_level: &str, verify: bool) -> Result<OwnedTargetIsa, String> {
 }
 
 impl Compiler {
-    pub fn new(verify: bool) -> Result<Compiler, String> {
+    pub fn new(sim: &Sim, verify: bool) -> Result<Compiler, Failure> {
         if cfg!(any(target_endian = "big", not(target_pointer_width = "64"))) {
-            return Err("it needs a 64-bit little-endian host".into());
+            return Err(Failure::Host("it needs a 64-bit little-endian host".into()));
         }
-        let targets = [target("none", verify)?, target("speed", verify)?];
+        let targets = ["none", "speed"].map(|level| target(level, verify).map_err(Failure::Host));
+        let [plain, optimising] = targets;
+        let targets = [plain?, optimising?];
         let module =
             JITModule::new(JITBuilder::with_isa(targets[0].clone(), default_libcall_names()));
         let output = Output {
@@ -116,6 +137,7 @@ impl Compiler {
             builder_context: FunctionBuilderContext::new(),
             targets,
             trampoline: 0,
+            cache_sets: cache_sets(&sim.around.timing),
             output,
         };
         compiler.trampoline = compiler.define(false, |builder, _| emit::trampoline(builder))?;
@@ -128,7 +150,7 @@ impl Compiler {
         sim: &mut Sim,
         region: &Region,
         number: usize,
-    ) -> Result<u64, String> {
+    ) -> Result<u64, Failure> {
         self.define(region.is_worth_optimising(), |builder, output| {
             emit::region(builder, output, sim, region, number);
         })
@@ -139,13 +161,13 @@ impl Compiler {
         &mut self,
         optimise: bool,
         write: impl FnOnce(&mut FunctionBuilder, &mut Output),
-    ) -> Result<u64, String> {
+    ) -> Result<u64, Failure> {
         self.module.clear_context(&mut self.context);
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
         write(&mut builder, &mut self.output);
         builder.seal_all_blocks();
         builder.finalize(self.module.target_config());
-        let describe = |error| format!("{error:?}");
+        let describe = |error: ModuleError| Failure::Host(error.to_string());
         let id = self
             .module
             .declare_anonymous_function(&self.context.func.signature)
@@ -153,9 +175,10 @@ impl Compiler {
         let compiled = self
             .context
             .compile(&*self.targets[usize::from(optimise)], &mut ControlPlane::default());
-        let buffer = &compiled.map_err(|error| format!("{:?}", error.inner))?.buffer;
+        let buffer =
+            &compiled.map_err(|error| Failure::Function(format!("{:?}", error.inner)))?.buffer;
         if !buffer.relocs().is_empty() {
-            return Err("this processor would need library calls".into());
+            return Err(Failure::Function("it would need library calls".into()));
         }
         self.module
             .define_function_bytes(id, HOST_LINE_BYTES, buffer.data(), &[])
@@ -179,11 +202,9 @@ impl Compiler {
         let Output { mailbox, links, bails, traces, .. } = &mut self.output;
         let Sim { hart, code, ledger, around, .. } = sim;
         let (budget, timing) = ((deadline - ledger.cycles()) as i64, &mut around.timing);
-        let lines = |cache: Option<&Cache>| {
-            cache.map_or(0, |cache| cache.latest().as_ptr().expose_provenance() as u64)
-        };
-        mailbox.instruction_lines = lines(timing.instruction_cache.as_ref().map(|it| it.cache()));
-        mailbox.data_lines = lines(timing.data.as_ref().and_then(|it| it.cache()));
+        assert_eq!(cache_sets(timing), self.cache_sets, "the machine's caches were exchanged");
+        [mailbox.instruction_lines, mailbox.data_lines] = caches(timing)
+            .map(|cache| cache.map_or(0, |it| it.latest().as_ptr().expose_provenance() as u64));
         let mut retimer = Retimer { timing, ledger, code, links };
         mailbox.retimer = (&raw mut retimer).expose_provenance() as u64;
         mailbox.deadline = deadline;

@@ -6,7 +6,7 @@
 use coresweep_sim::{Position, Sim, Stop};
 
 use crate::cache::Cache;
-use crate::compiler::Reason;
+use crate::compiler::{Failure, Reason};
 use crate::links::Entry;
 use crate::plan::{self, Effort, runs};
 use crate::warm_up::WarmUp;
@@ -130,9 +130,13 @@ impl Dispatcher {
     fn compile(&mut self, sim: &mut Sim, region: &plan::Region) {
         if self.cache.is_full() {
             self.start_afresh(sim);
-        } else if let Err(reason) = self.cache.compile(sim, region, self.tuning.verify) {
-            assert!(!self.tuning.verify, "{reason}");
-            UNAVAILABLE.get_or_init(|| reason);
+            return;
+        }
+        match self.cache.compile(sim, region, self.tuning.verify) {
+            Ok(()) => {}
+            // It is interpreted, and tried again ever more rarely.
+            Err(Failure::Function(reason)) => assert!(!self.tuning.verify, "{reason}"),
+            Err(Failure::Host(reason)) => drop(UNAVAILABLE.set(reason)),
         }
     }
 

@@ -1,7 +1,8 @@
 //! The native engine: compiles hot code from the same flat IR that the reference engine runs.
 //!
 //! It knows no instruction set and no timing rule. It asks the ledger what each instruction costs
-//! in each pipeline state while compiling, so compiled code only counts the edges that it takes.
+//! in each pipeline state while compiling, so compiled code counts the edges that it takes, and
+//! calls back only for the branch predictor and after a cache miss.
 //! Whatever is unusual (a trap, a device, a store to code, the last cycles before a limit) makes
 //! compiled code leave *before* that instruction, and the reference engine runs it.
 

@@ -18,6 +18,7 @@ use crate::plan::{Block, Instruction, fixed_holds};
 /// What is kept of a block to time it again.
 pub struct Trace {
     start: StateNumber,
+    lead: u64,
     /// With how each ends, packed, if no cache holds it. The last one ends as an ending says.
     instructions: Vec<(SiteId, u16)>,
     /// For each instruction, the stretches that have ended with it.
@@ -53,6 +54,8 @@ struct Stretch {
     key: u64,
     next: StateNumber,
     cycles: u64,
+    /// Those before the last one begins.
+    lead: u64,
     counter: Counter,
 }
 
@@ -111,6 +114,7 @@ impl Trace {
             block.last().ways.all().into_iter().map(|it| (it.outcome.packed(), it.position(0)));
         Trace {
             start: block.start.pipeline,
+            lead: block.lead,
             instructions: instructions.collect(),
             stretches: RefCell::new(block.instructions.iter().map(|_| Vec::new()).collect()),
             fetches: touches.iter().copied().filter(|touch| touch.group.is_none()).collect(),
@@ -163,18 +167,20 @@ impl Retimer<'_> {
             }
             if held > 0 && held_one != usize::from(touch.instruction) {
                 let outcome = trace.instructions[held_one].1;
-                cycles += self.stretch(trace, first, held_one, outcome, held, &mut state);
+                cycles += self.stretch(trace, first, held_one, outcome, held, &mut state).0;
                 (first, held) = (held_one + 1, 0);
             }
             (held_one, held, cycles) = (touch.instruction.into(), held + lost, cycles + lost);
         }
         if held_one != last {
             let outcome = trace.instructions[held_one].1;
-            cycles += self.stretch(trace, first, held_one, outcome, held, &mut state);
+            cycles += self.stretch(trace, first, held_one, outcome, held, &mut state).0;
             (first, held) = (held_one + 1, 0);
         }
-        cycles += self.stretch(trace, first, last, last_outcome, held + last_held, &mut state);
-        (cycles, state)
+        let (rest, lead) =
+            self.stretch(trace, first, last, last_outcome, held + last_held, &mut state);
+        debug_assert!(cycles - held + lead <= trace.lead, "an instruction may have begun too late");
+        (cycles + rest, state)
     }
 
     #[inline(always)]
@@ -195,7 +201,8 @@ impl Retimer<'_> {
         lost.into()
     }
 
-    /// Counts the instructions from `first` to `last`, and gives their cycles, without `held`.
+    /// Counts the instructions from `first` to `last`, and gives their cycles, without `held`, and
+    /// their lead.
     #[inline(always)]
     fn stretch(
         &mut self,
@@ -205,7 +212,7 @@ impl Retimer<'_> {
         outcome: u16,
         held: u64,
         state: &mut StateNumber,
-    ) -> u64 {
+    ) -> (u64, u64) {
         let usual = Outcome::unpack(outcome);
         let held = (u64::from(usual.held) + held).min(self.ledger.saturation().into()) as u8;
         let outcome = Outcome { held, ..usual }.packed();
@@ -217,7 +224,7 @@ impl Retimer<'_> {
         });
         known[index].counter.add_one();
         *state = known[index].next;
-        known[index].cycles
+        (known[index].cycles, known[index].lead)
     }
 
     #[cold]
@@ -228,15 +235,16 @@ impl Retimer<'_> {
         last: u16,
         mut state: StateNumber,
     ) -> Stretch {
-        let (mut charge, mut cycles) = (Charge::default(), 0);
+        let (mut charge, mut cycles, mut lead) = (Charge::default(), 0, 0);
         for (index, &(site, outcome)) in usual.iter().enumerate() {
             let outcome = if index + 1 == usual.len() { last } else { outcome };
             let step = self.ledger.step_for(&self.code[site], state, Outcome::unpack(outcome));
             charge.steps.push(step);
             charge.holds.extend(fixed_holds(&self.code[site]).map(|(why, it)| (site, why, it)));
-            (state, cycles) = (self.ledger[step].next, cycles + self.ledger[step].cycles);
+            let held: u64 = fixed_holds(&self.code[site]).map(|(_, cycles)| cycles).sum();
+            (state, lead, cycles) =
+                (self.ledger[step].next, cycles, cycles + self.ledger[step].cycles + held);
         }
-        cycles += charge.holds.iter().map(|(.., held)| held).sum::<u64>();
-        Stretch { key, next: state, cycles, counter: self.ledger.add_counter(charge) }
+        Stretch { key, next: state, cycles, lead, counter: self.ledger.add_counter(charge) }
     }
 }

@@ -151,7 +151,11 @@ impl Code {
         };
         let probing = hart.probing.as_deref();
         let site = Site { pc, next_pc, context, instruction: Some((&body, word)), probing };
-        let mut flat = flatten(&*isa, site, &self.step, &[]);
+        let afresh = || flatten(&*isa, site, &self.step, &[]);
+        let mut flat = match (fetched, probing) {
+            (Ok((id, word)), None) => isa.remembered_flat((id, word, pc, context), afresh),
+            _ => afresh(),
+        };
         if let Some(stack) = self.tracked_stack {
             self.stack_base = keep_peak(&mut flat, stack).unwrap_or(self.stack_base);
         }

@@ -9,6 +9,7 @@ use coresweep_ir::{
 use coresweep_source::{Result, Span};
 use rustc_hash::FxHashMap;
 
+use crate::flats::Flats;
 use crate::lower::Lowering;
 use crate::scope::{Closure, Env, Scope};
 use crate::syntax::ast;
@@ -30,6 +31,7 @@ pub struct Isa {
     pub(crate) tests: Vec<(ast::Name, Closure<ast::Expr>)>,
     /// The first module whose operations count as a unit's own cycles.
     pub(crate) first_counted: Option<ModuleId>,
+    pub(crate) flats: Flats,
     lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
 }
 

@@ -6,6 +6,7 @@
 mod check;
 mod declare;
 mod encoding;
+mod flats;
 mod isa;
 mod lower;
 mod module;

@@ -55,7 +55,9 @@ impl Emitter<'_, '_> {
                 continue;
             };
             let skipped = window.start.next_multiple_of(group.alignment.into()) - window.start;
-            let slack = (window.bytes.len() as u64).checked_sub(skipped + group.span.len() as u64);
+            // The check wraps at 32 bits and host addresses do not, so no window may go further.
+            let length = (window.bytes.len() as u64).min((1 << 32) - window.start);
+            let slack = length.checked_sub(skipped + group.span.len() as u64);
             let placements = slack.map(|slack| Placements {
                 first: (window.start + skipped) as u32,
                 count: (slack / u64::from(group.alignment) + 1) as u32,
