@@ -17,6 +17,15 @@ fn a_new_extension_core_and_study_work_and_are_never_overwritten() {
         |core| run(&format!("run ascon-hash:cr --core {core} --json")).json()["cycles"].clone();
     assert_eq!(cycles("cores/mine.toml"), cycles("cv32e40p"));
     assert!(run("new core a\"b").stderr.contains("cannot be a name"));
+    for line in ["new workload sha-256", "new extension Zbb", "new core ibex", "new study chimera"]
+    {
+        assert!(run(line).stderr.contains("is a shipped name"), "{line}");
+    }
+    for command in ["area", "emit verilog"] {
+        let [bare, flagged] =
+            ["", " --ext"].map(|flag| run(&format!("{command}{flag} my-add.isa")));
+        assert_eq!((bare.status, bare.stdout), (0, flagged.stdout));
+    }
 }
 
 #[test]

@@ -86,6 +86,11 @@ pub fn figures(measured: &Measurement) -> Figures {
     }
 }
 
+/// Why a machine cannot be built, and what would do instead.
+pub fn refusal(study: &Study, error: &Error) -> String {
+    cause(study, &Error::new(format!("{}; {}", error.title(), error.help()), ""))
+}
+
 /// An error in one line. Its paths are made relative to the study, so that results do not depend
 /// on where the study is.
 pub fn cause(study: &Study, error: &Error) -> String {

@@ -110,7 +110,10 @@ impl Sweep<'_> {
             let job = &self.plan.jobs[planned.job];
             let outcome = match &built {
                 Ok((key, machine)) => self.outcome(job, key, machine)?,
-                Err(error) => self.failed("invalid_machine", error),
+                Err(error) => Outcome::Failed {
+                    status: "invalid_machine".into(),
+                    cause: measure::refusal(study, error),
+                },
             };
             self.done.fetch_add(1, Ordering::Relaxed);
             (self.tell)(self.progress());

@@ -48,6 +48,7 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
         column("clock_trust", |row| json!(row.design.clock().map(|it| it.trust.to_string()))),
         column("slows_core", |row| json!(row.slows_core())),
         column("cause", |row| json!(row.point.outcome.cause())),
+        column("time_speedup", |row| json!(row.standing.time_speedup)),
     ]);
     columns
 }

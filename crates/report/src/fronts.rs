@@ -33,8 +33,8 @@ pub fn table(view: FrontView, rows: &[Row]) -> Table {
     let time = (clocks_differ && !is_timed).then_some(Metric::TimeNs);
     for metric in usual.into_iter().chain(others).chain(time).chain([Metric::AreaKge]) {
         add(metric.title(), Align::Right, &|row| Some(figure(metric, row.value(metric)?)));
-        if metric == Metric::Cycles {
-            add("Speed-up", Align::Right, &speedup);
+        if metric == results.study.timed_speed().unwrap_or(Metric::Cycles) {
+            add(speedup_heading(results), Align::Right, &|row| speedup(results, row));
         }
     }
     add("Added", Align::Right, &|row| Some(format!("{:+.2}", row.standing.added_kge?)));
@@ -44,24 +44,29 @@ pub fn table(view: FrontView, rows: &[Row]) -> Table {
     table
 }
 
-/// One line for each of `fronts`: its baseline's cycles, and what its knee and its fastest gain.
+/// One line for each of `fronts`: its baseline's cycles or time, and what its knee and its fastest gain.
 pub fn overview(fronts: &[FrontView]) -> Table {
     let mut table = Table::new("Each front");
     let mut add = |heading: &str, align, cell: &dyn Fn(FrontView) -> Option<String>| {
         table.add(heading, align, fronts.iter().map(|&view| cell(view).unwrap_or_default()));
     };
-    let cycles = |row: Row| Some(number(row.value(Metric::Cycles)?, 0));
+    let results = fronts[0].results;
+    let (metric, baseline, best) = match results.study.timed_speed() {
+        Some(_) => (Metric::TimeNs, "Baseline (ns)", "Least"),
+        None => (Metric::Cycles, "Baseline cycles", "Fewest"),
+    };
+    let duration = |row: Row| Some(figure(metric, row.value(metric)?));
     add("Front", Align::Left, &|view| Some(view.front.name.clone()));
     add("Members", Align::Right, &|view| Some(view.front.members.len().to_string()));
-    add("Baseline cycles", Align::Right, &|view| cycles(view.row(view.front.baseline?)));
-    add("Fewest", Align::Right, &|view| cycles(fastest(view)?));
-    add("Speed-up", Align::Right, &|view| speedup(fastest(view)?));
-    add("Knee", Align::Left, &|view| Some(point_name(view.results, view.row(view.front.knee?))));
+    add(baseline, Align::Right, &|view| duration(view.row(view.front.baseline?)));
+    add(best, Align::Right, &|view| duration(fastest(view, metric)?));
+    add(speedup_heading(results), Align::Right, &|view| speedup(results, fastest(view, metric)?));
+    add("Knee", Align::Left, &|view| Some(point_name(results, view.row(view.front.knee?))));
     table
 }
 
-fn fastest(view: FrontView) -> Option<Row> {
-    view.members().min_by_key(|row| row.point.outcome.figures().map(|figures| figures.cycles))
+fn fastest(view: FrontView, metric: Metric) -> Option<Row> {
+    view.members().min_by_key(|row| row.value(metric).map(f64::to_bits))
 }
 
 pub fn point_name(results: &Results, row: Row) -> String {
@@ -70,12 +75,19 @@ pub fn point_name(results: &Results, row: Row) -> String {
 
 fn variant_name(results: &Results, row: Row) -> String {
     let options = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
-    let options = options.map(|(axis, value)| format!(" {}={value}", short_axis(results, axis)));
+    let options = options
+        .map(|(axis, value)| format!(" {}={value}", short_axis(row.point.options.keys(), axis)));
     [row.point.variant.clone()].into_iter().chain(options).collect()
 }
 
-fn speedup(row: Row) -> Option<String> {
-    Some(format!("{}×", number(row.standing.speedup?, 2)))
+fn speedup_heading(results: &Results) -> &'static str {
+    if results.study.timed_speed().is_some() { "Speed-up (time)" } else { "Speed-up (cycles)" }
+}
+
+fn speedup(results: &Results, Row { standing, .. }: Row) -> Option<String> {
+    let is_timed = results.study.timed_speed().is_some();
+    let ratio = if is_timed { standing.time_speedup } else { standing.speedup };
+    Some(format!("{}×", number(ratio?, 2)))
 }
 
 fn remark(row: Row) -> String {

@@ -13,6 +13,7 @@ mod plot;
 mod summary;
 mod table;
 mod text;
+mod trust;
 mod view;
 
 use std::path::Path;
@@ -23,7 +24,7 @@ use rayon::prelude::*;
 
 pub use data::points;
 pub use paper::comparison;
-pub use summary::{point_count, summary};
+pub use summary::{point_count, refusals, summary};
 pub use view::Focus;
 
 /// Writes every file of a sweep into `folder`, and gives their names. The plots show `focus`.

@@ -1,16 +1,18 @@
 //! What a sweep says in the terminal. It stays about a screen long, whatever the study's size.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use coresweep_explore::{Census, CloseCall, Hardware, Metric, Results};
+use coresweep_explore::{Census, CloseCall, Metric, Results};
 
 use crate::fronts;
 use crate::table::{Align, Table};
 use crate::text::{count, figure, number, paragraph};
+use crate::trust::{labels, trust_sentence};
 use crate::view::{Focus, FrontView, Row, machine_name};
 
 const MOST_ROWS: usize = 24;
 const MOST_REMARKS: usize = 5;
+const MOST_CLOSE_CALLS: usize = 2;
 
 pub fn summary(results: &Results, focus: &Focus) -> String {
     let mut sections = vec![heading(results)];
@@ -39,6 +41,14 @@ pub fn point_count(census: &Census) -> String {
     table.add("Points", Align::Right, points.map(|&points| number(points as f64, 0)));
     let left_out = census.study.left_out.iter().map(|note| paragraph("Left out: ", note));
     table.terminal() + &left_out.collect::<String>()
+}
+
+/// What `check` and `--dry-run` say of the machines that cannot be built.
+pub fn refusals(causes: &[String]) -> String {
+    let note =
+        |cause| paragraph("note: ", &format!("some points will be `invalid_machine`: {cause}"));
+    let listed: String = causes.iter().take(MOST_REMARKS).map(note).collect();
+    listed + &more(causes.len().saturating_sub(MOST_REMARKS), "such causes")
 }
 
 fn heading(results: &Results) -> String {
@@ -86,8 +96,8 @@ fn front(view: FrontView) -> String {
     let mut text = fronts::table(view, &rows).terminal();
     text += &more(hidden, "on the front, in fronts.md");
     let calls = &view.front.close_calls;
-    text.extend(calls.iter().take(MOST_REMARKS).map(|call| close_call(view.results, call)));
-    text + &more(calls.len().saturating_sub(MOST_REMARKS), "too close to call, in results.json")
+    text.extend(calls.iter().take(MOST_CLOSE_CALLS).map(|call| close_call(view.results, call)));
+    text + &more(calls.len().saturating_sub(MOST_CLOSE_CALLS), "too close to call, in results.json")
 }
 
 fn close_call(results: &Results, call: &CloseCall) -> String {
@@ -138,7 +148,8 @@ fn notes(results: &Results) -> String {
     let mut text: String =
         left_out.iter().take(MOST_REMARKS).map(|note| paragraph("Left out: ", note)).collect();
     text += &more(left_out.len().saturating_sub(MOST_REMARKS), "left out, in results.json");
-    text.extend(limits_sentence(results).map(|sentence| paragraph("", &sentence)));
+    let given = fixed_sentence(results).into_iter().chain(limits_sentence(results));
+    text.extend(given.map(|sentence| paragraph("", &sentence)));
     text += &paragraph("", &trust_sentence(results));
     text.extend(clock_sentence(results).map(|sentence| paragraph("", &sentence)));
     text
@@ -152,8 +163,8 @@ pub fn clock_sentence(results: &Results) -> Option<String> {
     if is_plain && results.study.timed_metric().is_none() {
         return None;
     }
-    let labels: BTreeSet<String> = clocks.clone().map(|it| it.1.trust.to_string()).collect();
-    let mut sentence = format!("Clock periods: {}.", Vec::from_iter(labels).join(" or "));
+    let labels = labels(results, |design| Some(design.clock()?.trust.to_string()));
+    let mut sentence = format!("Clock periods: {labels}.");
     let slowed = clocks.filter(|(_, clock)| clock.slows_core);
     if let Some((design, clock)) = slowed.clone().min_by_key(|it| it.1.period_ps.to_bits()) {
         let [from, to] = [clock.core_period_ps, clock.period_ps].map(|it| number(it, 0));
@@ -177,21 +188,10 @@ pub fn limits_sentence(results: &Results) -> Option<String> {
     (!limits.is_empty()).then(|| format!("Limits: {}; {past} past them.", limits.join(", ")))
 }
 
-pub fn trust_sentence(results: &Results) -> String {
-    let labels = |label: fn(&Hardware) -> &str| {
-        let hardware = results.machines.iter().filter_map(|design| design.hardware.as_ref());
-        // The calibrated parameters are named with each point; here they would fill several lines.
-        let all: BTreeSet<&str> =
-            hardware.filter_map(|it| label(it).split(" through ").next()).collect();
-        // A label that another one goes on from adds nothing.
-        let is_whole = |it: &&str| all.iter().all(|other| other == it || !other.starts_with(it));
-        Vec::from_iter(all.iter().copied().filter(is_whole)).join(" or ")
-    };
-    format!(
-        "Cycles: {}. Areas: {}, without program and data memory.",
-        labels(|hardware| &hardware.cycles_trust),
-        labels(|hardware| &hardware.area_trust),
-    )
+/// The settings that names leave out.
+pub fn fixed_sentence(results: &Results) -> Option<String> {
+    let fixed = Vec::from_iter(results.fixed.iter().map(|(axis, value)| format!("{axis}={value}")));
+    (!fixed.is_empty()).then(|| format!("Throughout: {}.", fixed.join(", ")))
 }
 
 fn more(hidden: usize, place: &str) -> String {

@@ -46,24 +46,33 @@ pub fn extensions(design: &Design) -> String {
     if design.extensions.is_empty() { "none".to_owned() } else { design.extensions.join("+") }
 }
 
-/// An axis without the extension or the section that it belongs to, unless that is ambiguous.
-pub fn short_axis<'a>(results: &Results, axis: &'a str) -> &'a str {
+/// An axis without the extension or the section that it belongs to, unless that is ambiguous
+/// `among` the axes that are named with it.
+pub fn short_axis<'a, 'b>(among: impl Iterator<Item = &'b String>, axis: &'a str) -> &'a str {
     fn last(axis: &str) -> &str {
         axis.rsplit('.').next().unwrap_or(axis)
     }
-    let alike = results.study.axes.iter().filter(|other| last(other) == last(axis));
+    let alike = among.filter(|other| last(other) == last(axis));
     if alike.count() == 1 { last(axis) } else { axis }
 }
 
-/// A machine in a few words, leaving out the core if the study has only one.
+/// Whether an axis's value is part of a point's name.
+pub fn tells_apart(results: &Results, axis: &String) -> bool {
+    !results.study.conditions.contains(axis) && !results.fixed.contains_key(axis)
+}
+
+/// A machine in a few words, leaving out the core and the settings if the study has only one.
 pub fn machine_name(results: &Results, design: &Design) -> String {
     let cores_differ = results.machines.first().map(|first| &first.core)
         != results.machines.last().map(|last| &last.core);
     let mut words = Vec::new();
     words.extend((cores_differ || design.extensions.is_empty()).then(|| design.core.clone()));
     words.extend((!design.extensions.is_empty()).then(|| extensions(design)));
-    let settings = design.settings.iter().filter(|it| !results.study.conditions.contains(it.0));
-    words.extend(settings.map(|(axis, value)| format!("{}={value}", short_axis(results, axis))));
+    let settings = design.settings.iter().filter(|it| tells_apart(results, it.0));
+    words.extend(
+        settings
+            .map(|(axis, value)| format!("{}={value}", short_axis(design.settings.keys(), axis))),
+    );
     words.join(" ")
 }
 
@@ -147,27 +156,31 @@ impl<'a> Focus<'a> {
             let shown = FrontView::all(results).filter(|it| it.is_overall() || !overall_only);
             return Ok(Focus(shown.take(MOST_SHOWN).collect()));
         }
-        let mut fronts = Vec::new();
-        for name in names {
-            // A workload's name stands for its fronts under all conditions.
-            let called = |view: &FrontView| {
-                let rest = view.front.name.strip_prefix(name.as_str());
-                rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(", "))
-            };
-            let before = fronts.len();
-            fronts.extend(FrontView::all(results).filter(called));
-            if fronts.len() == before {
-                let known = FrontView::all(results).map(|view| &view.front.name);
-                return Err(Error::new(
-                    format!("there is no front `{name}`"),
-                    suggest(name, known),
-                ));
+        Focus::check(
+            names,
+            &Vec::from_iter(FrontView::all(results).map(|it| it.front.name.clone())),
+        )?;
+        let called =
+            |name| FrontView::all(results).filter(move |it| is_called(&it.front.name, name));
+        Ok(Focus(names.iter().flat_map(|name| called(name.as_str())).collect()))
+    }
+
+    /// Refuses a name that stands for none of `fronts`.
+    pub fn check(names: &[String], fronts: &[String]) -> Result<()> {
+        match names.iter().find(|name| !fronts.iter().any(|front| is_called(front, name))) {
+            Some(name) => {
+                Err(Error::new(format!("there is no front `{name}`"), suggest(name, fronts)))
             }
+            None => Ok(()),
         }
-        Ok(Focus(fronts))
     }
 
     pub(crate) fn plotted(&self) -> &[FrontView<'a>] {
         &self.0[..self.0.len().min(MOST_SHOWN)]
     }
+}
+
+/// A workload's name stands for its fronts under all conditions.
+fn is_called(front: &str, name: &str) -> bool {
+    front.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(", "))
 }

@@ -12,6 +12,9 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Arguments {
+    /// Extensions to add, as with `--ext`
+    #[arg(value_name = "EXTENSION")]
+    added: Vec<String>,
     /// Print one object
     #[arg(long)]
     json: bool,
@@ -27,7 +30,8 @@ struct Json<'a> {
 }
 
 impl Arguments {
-    pub fn execute(self, files: &Files) -> Result<ExitCode> {
+    pub fn execute(mut self, files: &Files) -> Result<ExitCode> {
+        self.machine.extensions.append(&mut self.added);
         let machine = self.machine.build(files)?;
         let report = coresweep_hw::estimate(&machine)?;
         let luts = coresweep_hw::luts(&machine)?;

@@ -1,5 +1,6 @@
 //! `coresweep check`: finds what is wrong with users' files before a sweep does.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Args;
@@ -78,7 +79,12 @@ impl Checker<'_> {
         if found.is_empty() {
             let in_folder = |kind| self.files.find(&[kind], name, None);
             let location = in_folder(Kind::Workload).or_else(|_| in_folder(Kind::Study));
-            let location = location.or_else(|_| self.files.find(&KINDS, name, None))?;
+            let location = location.or_else(|_| self.files.find(&KINDS, name, None));
+            if location.is_err() && Path::new(name).is_dir() {
+                let title = format!("the folder `{name}` has no workload.toml or study.toml");
+                return Err(Error::new(title, "name the files in it that are to be checked"));
+            }
+            let location = location?;
             found.push((self.kind_of(&location)?, location));
         }
         found.iter().try_for_each(|(kind, location)| {
@@ -216,8 +222,11 @@ impl Checker<'_> {
     }
 
     fn study(&mut self, name: &str) -> Result<()> {
-        let points = Plan::new(&Study::load(self.files, name)?)?.points();
-        self.report(name, Ok(format!("a study of {}", count(points, "point"))))
+        let study = Study::load(self.files, name)?;
+        let plan = Plan::new(&study)?;
+        let (points, notes) =
+            (count(plan.points(), "point"), coresweep_report::refusals(&plan.refusals()));
+        self.report(name, Ok(format!("a study of {points}\n{notes}").trim_end().to_owned()))
     }
 
     fn workload(&mut self, name: &str) -> Result<()> {

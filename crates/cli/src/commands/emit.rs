@@ -12,6 +12,9 @@ use crate::terminal;
 pub struct Arguments {
     #[arg(ignore_case = true)]
     what: What,
+    /// Extensions to add, as with `--ext`
+    #[arg(value_name = "EXTENSION")]
+    added: Vec<String>,
     /// How many random operations a test bench has
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     operations: u16,
@@ -33,7 +36,8 @@ enum What {
 }
 
 impl Arguments {
-    pub fn execute(self, files: &Files) -> Result<ExitCode> {
+    pub fn execute(mut self, files: &Files) -> Result<ExitCode> {
+        self.machine.extensions.append(&mut self.added);
         if self.machine.extensions.is_empty() {
             return Err(Error::new("there is no extension to emit", "name one with `--ext`"));
         }

@@ -26,6 +26,7 @@ enum What {
     Extensions,
     Workloads,
     Studies,
+    Papers,
 }
 
 #[derive(Serialize)]
@@ -40,6 +41,7 @@ struct Entry {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Heading {
+    #[serde(alias = "citation")]
     description: String,
     variants: IndexMap<String, IgnoredAny>,
 }
@@ -51,6 +53,7 @@ impl Arguments {
             What::Extensions => Kind::Extension,
             What::Workloads => Kind::Workload,
             What::Studies => Kind::Study,
+            What::Papers => Kind::Paper,
         };
         let entries = files.names(kind).into_iter().map(|name| {
             let heading = heading(files, kind, &files.find(&[kind], &name, None)?)?;

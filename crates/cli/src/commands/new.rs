@@ -34,6 +34,18 @@ macro_rules! template {
 }
 
 impl Kind {
+    /// Whether a shipped thing would be found under this name, before the user's own.
+    fn is_shipped(self, catalogue: &Files, name: &str) -> bool {
+        use coresweep_source::Kind as Shipped;
+        let kinds: &[Shipped] = match self {
+            Kind::Extension => &[Shipped::Extension, Shipped::Base],
+            Kind::Core => &[Shipped::Core],
+            Kind::Workload => &[Shipped::Workload],
+            Kind::Study => &[Shipped::Study],
+        };
+        kinds.iter().any(|&kind| catalogue.shipped(kind, name).is_some())
+    }
+
     /// What follows the name in each file's path, and the file's text.
     fn files(self) -> &'static [(&'static str, &'static str)] {
         match self {
@@ -56,6 +68,10 @@ impl Arguments {
         if !is_plain || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
             let help = "begin with a letter, and use only letters, digits, `-` and `_`";
             return Err(Error::new(format!("`{name}` cannot be a name"), help));
+        }
+        if self.kind.is_shipped(catalogue, name) {
+            let title = format!("`{name}` is a shipped name, which would be found before yours");
+            return Err(Error::new(title, format!("choose another, such as `my-{name}`")));
         }
         let path = |ending| self.name.with_file_name("").join(format!("{name}{ending}"));
         if let Some(taken) = files.iter().map(|(ending, _)| path(ending)).find(|it| it.exists()) {

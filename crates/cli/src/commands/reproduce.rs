@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use coresweep_explore::reproduce;
+use coresweep_explore::{Comparison, Reproduction, reproduce};
 use coresweep_source::{Files, Kind, Result};
+use serde::Serialize;
 
 use crate::machine::assignment;
 use crate::terminal;
@@ -21,14 +22,27 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    figure: &'a Comparison,
+    /// The errors that belong to no figure. Only a paper's first row has them.
+    other_errors: &'a [String],
+}
+
+fn rows(paper: &Reproduction) -> impl Iterator<Item = Row<'_>> {
+    let mut errors = paper.errors.as_slice();
+    let figures = paper.figures.iter().flatten();
+    figures.map(move |figure| Row { figure, other_errors: std::mem::take(&mut errors) })
+}
+
 impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
         let names = self.paper.map_or_else(|| files.names(Kind::Paper), |name| vec![name]);
         let papers = names.iter().map(|name| reproduce(files, name, &self.constants));
         let papers = papers.collect::<Result<Vec<_>>>()?;
         if self.json {
-            let rows = papers.iter().flat_map(|paper| paper.figures.iter().flatten());
-            terminal::print_json(&rows.collect::<Vec<_>>())?;
+            terminal::print_json(&papers.iter().flat_map(rows).collect::<Vec<_>>())?;
         } else {
             let texts: Vec<String> = papers.iter().map(coresweep_report::comparison).collect();
             terminal::print(texts.join("\n\n").trim_end())?;

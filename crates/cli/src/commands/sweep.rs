@@ -65,8 +65,12 @@ impl Arguments {
         }
         let study = Study::load(files, &self.study)?;
         let plan = Plan::new(&study)?;
+        if !self.presentation.fronts.is_empty() {
+            Focus::check(&self.presentation.fronts, &plan.front_names())?;
+        }
         if self.dry_run {
-            terminal::print(coresweep_report::point_count(&plan.census()).trim_end())?;
+            let notes = coresweep_report::refusals(&plan.refusals());
+            terminal::print((coresweep_report::point_count(&plan.census()) + &notes).trim_end())?;
             return Ok(ExitCode::SUCCESS);
         }
         let out = self.out_folder(&study)?;

@@ -20,6 +20,7 @@ fn each_slip_is_explained() {
         (edit("data_wait", "data_wiat"), &["s.toml:7", "data_wait`?"]),
         (edit("rounds_per_cycle", "round_per_cycle"), &["s.toml:8", "rounds_per_cycle`?"]),
         (edit("memory.data_wait", "input.mesage"), &["s.toml:7", "did you mean `message`?"]),
+        (edit("memory.data_wait", "cflags"), &["s.toml:7", "did you mean `build.cflags`?"]),
         (edit("[0, 1]", "[]"), &["s.toml:7", "no values"]),
         (edit("[0, 1]", "{ from = 0, to = 900_000 }"), &["limit of 1000000"]),
         (before_axes("objectives = ['cycle']"), &["s.toml:6", "did you mean `cycles`?"]),
@@ -46,4 +47,27 @@ fn each_slip_is_explained() {
 fn a_folder_that_cannot_be_written_is_named() {
     let desk = Desk::with_study(STUDY);
     assert_has(&desk.refusal("sweep s.toml --out s.toml/out"), &["cannot write `s.toml/out"]);
+}
+
+#[test]
+fn a_wrong_front_or_a_workload_is_refused_before_any_point_runs() {
+    let desk = Desk::with_study(STUDY);
+    assert_has(&desk.refusal("sweep s.toml --out out --front ascon-hsah"), &["`ascon-hash`?"]);
+    assert_has(&desk.refusal("sweep s.toml --out out --front overall"), &["no front `overall`"]);
+    assert_has(&desk.refusal("sweep ascon-hash --out out"), &["is a workload", "new study"]);
+    assert_has(&desk.refusal("check ."), &["has no workload.toml"]);
+    assert!(!desk.path.join("out").exists());
+    desk.succeed("sweep ascon-designs --dry-run --front overall --front ascon-aead128-encrypt");
+}
+
+#[test]
+fn an_impossible_value_is_noted_with_those_that_are_allowed() {
+    let study = "format = 1\ncores = ['cv32e40p']\nextensions = [['unit.isa']]\n\
+                 workloads = ['ascon-hash:tuned']\naxes.unit.steps = [1, 3, 4]";
+    let desk = Desk::with_study(study);
+    desk.write("unit.isa", "extension unit(steps: [1, 2, 4] = 2) {}");
+    for words in ["check s.toml", "sweep s.toml --dry-run", "sweep s.toml --out out"] {
+        let parts = ["invalid_machine", "cannot be 3; choose from 1, 2, 4"];
+        assert_has(&desk.succeed(words).stdout, &parts);
+    }
 }

@@ -44,7 +44,7 @@ fn an_edit_reruns_just_its_own_points() {
 }
 
 #[test]
-fn a_sweep_that_is_killed_again_and_again_loses_no_point() {
+fn a_sweep_that_is_killed_at_random_moments_loses_no_point() {
     let desk = Desk::with_study(&STUDY.replace("[0, 1]", "{ from = 0, to = 9 }"));
     desk.succeed("sweep s.toml --out whole");
     let stored = || {
@@ -53,20 +53,35 @@ fn a_sweep_that_is_killed_again_and_again_loses_no_point() {
         logs.map(|log| std::fs::read_to_string(log.path()).unwrap().matches('\n').count())
             .sum::<usize>()
     };
-    for more in [1, 17, 5, 30] {
-        let goal = stored() + more;
+    let mut random = fastrand::Rng::with_seed(1);
+    for kill in 0..6 {
+        // The first kill can come before any point, and the last while the results are written.
+        let goal = match kill {
+            0 => 0,
+            5 => 100,
+            _ => (stored() + random.usize(1..20)).min(100),
+        };
         let mut sweep = Command::new(env!("CARGO_BIN_EXE_coresweep"));
         sweep.args(["sweep", "s.toml", "--out", "out"]).current_dir(&desk.path);
         let mut sweep = sweep.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while stored() < goal && sweep.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(1));
         }
+        std::thread::sleep(Duration::from_micros(random.u64(..40_000)));
         sweep.kill().unwrap();
         sweep.wait().unwrap();
+        assert!((goal..=100).contains(&stored()), "kill {kill} left {} points", stored());
+        if kill == 4 {
+            // A copy of the store shows that each point that is kept so far is used again.
+            for log in std::fs::read_dir(desk.path.join("out/store")).unwrap().flatten() {
+                let name = format!("copy/store/{}", log.file_name().to_string_lossy());
+                desk.write(&name, std::fs::read(log.path()).unwrap());
+            }
+            let resumed = desk.succeed("sweep s.toml --out copy").stderr;
+            assert_has(&resumed, &[&format!("reused {} of 100", stored())]);
+        }
     }
-    let kept = stored();
-    assert!(kept >= 53);
-    assert_has(&desk.sweep().1.stderr, &[&format!("reused {kept} of 100")]);
+    assert_has(&desk.sweep().1.stderr, &["reused 100 of 100"]);
     desk.assert_same_results("whole", "out");
 }
 

@@ -79,6 +79,29 @@ fn exclusions_limits_objectives_and_a_baseline_shape_the_front() {
 }
 
 #[test]
+fn the_speed_up_that_is_shown_is_in_time_if_the_objective_is() {
+    let study = with_keys("objectives = ['time_ns', 'code_bytes']").replace("[1, 2]", "12");
+    let (rows, swept) = Desk::with_study(&study).sweep();
+    let baseline = select(&rows, "baseline=true")[0];
+    let slowed = select(&rows, "slows_core=true pareto=true")[0];
+    for (speedup, figure) in [("speedup", "cycles"), ("time_speedup", "time_ns")] {
+        let ratio = number(baseline, figure) / number(slowed, figure);
+        assert!((number(slowed, speedup) - ratio).abs() < 0.001, "{speedup}");
+    }
+    let shown = format!("{:.2}×", number(slowed, "time_speedup"));
+    assert_has(&swept.stdout, &["Time (ns) Speed-up (time)", &shown]);
+}
+
+#[test]
+fn papers_are_listed_and_their_json_has_their_other_errors() {
+    let desk = Desk::with_study("");
+    assert_has(&desk.succeed("list papers").stdout, &["chimera Dolmeta"]);
+    let rows = desk.succeed("reproduce pi-cipher --json").json();
+    assert_has(rows[0]["other_errors"][0].as_str().unwrap(), &["backward loop"]);
+    assert_eq!(rows[1]["other_errors"], serde_json::json!([]));
+}
+
+#[test]
 fn a_synthesised_area_settles_a_close_call() {
     let study = r#"format = 1
         cores = ["cv32e40p"]

@@ -16,6 +16,9 @@ use crate::study::{Axis, Software};
 use crate::{Design, MOST_POINTS, Outline, Settings, Study, measure};
 use platform::{Platform, platforms};
 
+/// About how many machines are built to find the values that cannot be.
+const MOST_PROBED: usize = 256;
+
 pub struct Plan<'a> {
     pub(crate) study: &'a Study,
     pub(crate) outline: Outline,
@@ -86,6 +89,38 @@ impl<'a> Plan<'a> {
         self.points.iter().for_each(|point| points_by_workload[self.jobs[point.job].name] += 1);
         let (machines, fronts) = (self.machines.len(), self.fronts);
         Census { study: &self.outline, machines, fronts, points_by_workload }
+    }
+
+    /// The fronts that the results will have if every point runs well.
+    pub fn front_names(&self) -> Vec<String> {
+        let (mut overall, mut each) = (IndexSet::new(), IndexSet::new());
+        for point in &self.points {
+            let (design, job) = (&self.machines[point.machine], &self.jobs[point.job]);
+            if each.insert(self.outline.front_name(job.name, design, &job.options)) {
+                overall.insert(self.outline.overall_name(design, &job.options));
+            }
+        }
+        let has_means = overall.len() < each.len();
+        overall.into_iter().filter(|_| has_means).chain(each).collect()
+    }
+
+    /// Why some machines cannot be built. It tries the first and the last that have each value of
+    /// an axis, or a sample of those.
+    pub fn refusals(&self) -> Vec<String> {
+        let mut ends = IndexMap::new();
+        for (index, design) in self.machines.iter().enumerate() {
+            for (axis, value) in &design.settings {
+                ends.entry((axis, value.to_string())).or_insert([index; 2])[1] = index;
+            }
+        }
+        let probed: IndexSet<usize> = ends.into_values().flatten().collect();
+        let workshop = &mut Workshop::new(&self.study.files);
+        let sample = probed.iter().step_by(probed.len().div_ceil(MOST_PROBED).max(1));
+        let errors = sample.filter_map(|&index| {
+            measure::build(workshop, &self.study.location, &self.machines[index]).err()
+        });
+        let causes: IndexSet<_> = errors.map(|it| measure::refusal(self.study, &it)).collect();
+        causes.into_iter().collect()
     }
 
     /// Equal for two plans only if they give the same results, wherever their files are.

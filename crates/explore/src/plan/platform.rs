@@ -69,10 +69,12 @@ fn apply<'a>(
     }
     // A machine that has the axis's extension knows best what is wrong with it.
     let best = refusals.into_iter().max_by_key(|(has_extension, _)| *has_extension);
-    let error = best.map(|(has_extension, it)| match axis.name.starts_with("build.") {
-        true if !has_extension => {
-            let help = suggest(&axis.name, BuildSettings::KEYS);
-            Error::new(format!("unknown key `{}`", axis.name), help)
+    let of_build = format!("build.{}", axis.name);
+    let unknown = |help| Error::new(format!("unknown key `{}`", axis.name), help);
+    let error = best.map(|(has_extension, it)| match has_extension {
+        false if BuildSettings::is_key(&of_build) => unknown(format!("did you mean `{of_build}`?")),
+        false if axis.name.starts_with("build.") => {
+            unknown(suggest(&axis.name, BuildSettings::KEYS))
         }
         _ => Error::new(it.title(), it.help()),
     });

@@ -185,6 +185,8 @@ pub struct Results {
     pub each: Ranking,
     /// The designs' means over workloads and input sizes. Empty if there is nothing to average.
     pub overall: Ranking,
+    /// The settings that tell no machines apart: all that have one give it the same value.
+    pub fixed: Settings,
 }
 
 impl Results {
@@ -200,7 +202,14 @@ impl Results {
         let each = Ranking::new(&study, &machines, points, &eligible);
         let (means, eligible) = overall::means(&study, &machines, &each);
         let overall = Ranking::new(&study, &machines, means, &eligible);
-        Results { study, machines, each, overall }
+        let only_value = |axis: &String| {
+            let mut values = machines.iter().filter_map(|design| design.settings.get(axis));
+            let first = values.next()?;
+            values.all(|value| value == first).then(|| (axis.clone(), first.clone()))
+        };
+        let chosen = study.axes.iter().filter(|axis| !study.conditions.contains(axis));
+        let fixed = chosen.filter_map(only_value).collect();
+        Results { study, machines, each, overall, fixed }
     }
 }
 
@@ -214,6 +223,12 @@ impl Outline {
     /// The first objective or limit that rests on the clock.
     pub fn timed_metric(&self) -> Option<Metric> {
         self.objectives.iter().chain(self.limits.keys()).copied().find(|it| it.needs_clock())
+    }
+
+    /// The objective that measures speed by the clock, unless cycles are an objective too.
+    pub fn timed_speed(&self) -> Option<Metric> {
+        let timed = self.objectives.iter().find(|&&it| it == Metric::TimeNs || it.is_throughput());
+        timed.copied().filter(|_| !self.objectives.contains(&Metric::Cycles))
     }
 
     /// The name of the front on which a point competes: its workload and its conditions.

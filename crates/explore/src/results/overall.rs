@@ -20,7 +20,7 @@ pub(super) fn means(
     let mut scopes: IndexMap<String, Vec<&Front>> = IndexMap::new();
     for front in &each.fronts {
         if let Some(point) = good_points(each, front).next().map(|index| &each.points[index]) {
-            let name = study.front_name(OVERALL, &machines[point.machine], &without_inputs(point));
+            let name = study.overall_name(&machines[point.machine], &point.options);
             scopes.entry(name).or_default().push(front);
         }
     }
@@ -43,8 +43,15 @@ fn good_points<'a>(each: &'a Ranking, front: &'a Front) -> impl Iterator<Item = 
     front.entrants.iter().copied().filter(|&index| each.points[index].outcome.figures().is_some())
 }
 
-fn without_inputs(point: &Point) -> Settings {
-    let mut options = point.options.clone();
+impl Outline {
+    /// The name of the overall front to whose means a point adds.
+    pub(crate) fn overall_name(&self, design: &Design, options: &Settings) -> String {
+        self.front_name(OVERALL, design, &without_inputs(options))
+    }
+}
+
+fn without_inputs(options: &Settings) -> Settings {
+    let mut options = options.clone();
     options.retain(|axis, _| !axis.starts_with(INPUT_AXIS));
     options
 }
@@ -109,7 +116,7 @@ fn designs<'a>(each: &'a Ranking, fronts: &[&Front]) -> Vec<(&'a str, Vec<usize>
 
 /// The values of the axes that have changed a point's program.
 fn build(point: &Point) -> Vec<String> {
-    without_inputs(point).iter().map(|(axis, value)| format!("{axis}={value}")).collect()
+    without_inputs(&point.options).iter().map(|(axis, value)| format!("{axis}={value}")).collect()
 }
 
 /// The weighted geometric mean of each figure. Counts are rounded to whole numbers.
@@ -131,7 +138,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
         machine: picks[0].machine,
         workload: OVERALL.to_owned(),
         variant: variant.to_owned(),
-        options: picks.iter().flat_map(|point| without_inputs(point)).collect(),
+        options: picks.iter().flat_map(|point| without_inputs(&point.options)).collect(),
         baseline: picks.iter().all(|point| point.baseline),
         outcome: Outcome::Ok(Figures {
             checked: all().all(|figures| figures.checked),

@@ -47,26 +47,36 @@ impl Staircase {
     }
 }
 
+/// An objective whose worst value is less than this many times its best offers no trade-off.
+const LEAST_TRADE: f64 = 1.02;
+/// No objective's scale spans a smaller ratio, so that a slight difference stays slight.
+const LEAST_SCALE: f64 = 1.1;
+/// What the worst value counts for, since an end of the front is a compromise only if it wins well.
+const WORST: f64 = 1.25;
+
 /// The member of a front that is the best compromise: with each objective on a logarithmic scale
-/// from 0 (the front's best) to 1 (its worst), the one nearest to the ideal of all zeros.
+/// from 0 (the front's best) to 1 (its worst), the one with the least sum.
 ///
-/// A front of fewer than three distinct points has only ends, and no knee.
+/// A front has no knee unless it has three distinct points, and two objectives to trade.
 pub fn knee(costs: &[Vec<f64>], front: &[usize]) -> Option<usize> {
     if front.chunk_by(|&a, &b| costs[a] == costs[b]).count() < 3 {
         return None;
     }
     let mut sums = vec![0.0; front.len()];
+    let mut traded = 0;
     for (objective, _) in costs[front[0]].iter().enumerate() {
         // `libm` gives the same bits on every host, as the host's own logarithm need not.
         let logs: Vec<f64> = front.iter().map(|&row| libm::log1p(costs[row][objective])).collect();
         let best = logs.iter().copied().fold(f64::INFINITY, f64::min);
-        let worst = logs.iter().copied().fold(best, f64::max);
-        if worst > best {
-            let scaled = logs.iter().map(|log| (log - best) / (worst - best));
-            sums.iter_mut().zip(scaled).for_each(|(sum, scaled)| *sum += scaled * scaled);
+        let range = logs.iter().copied().fold(best, f64::max) - best;
+        traded += usize::from(range >= libm::log(LEAST_TRADE));
+        for (sum, log) in sums.iter_mut().zip(logs) {
+            let scaled = (log - best) / range.max(libm::log(LEAST_SCALE));
+            *sum += if scaled < 1.0 { scaled } else { WORST };
         }
     }
-    front.iter().zip(sums).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(&row, _)| row)
+    let best = front.iter().zip(sums).min_by(|a, b| a.1.total_cmp(&b.1));
+    best.filter(|_| traded >= 2).map(|(&row, _)| row)
 }
 
 #[cfg(test)]
@@ -116,5 +126,28 @@ mod tests {
         let costs = [[1000.0, 40.0], [110.0, 42.0], [100.0, 80.0], [500.0, 41.0]].map(Vec::from);
         assert_eq!(knee(&costs, &front(&costs)), Some(1));
         assert_eq!(knee(&costs[..2], &front(&costs[..2])), None);
+    }
+
+    #[test]
+    fn a_slight_gain_does_not_make_a_knee() {
+        let knee = |costs: &[Vec<f64>]| knee(costs, &front(costs));
+        let flat = [[4557.0, 52.0], [4523.0, 55.0], [4518.0, 58.0]];
+        assert_eq!(knee(&flat.map(Vec::from)), None);
+        let few_bytes = [
+            [900.0, 1003.0, 40.0],
+            [300.0, 1003.0, 44.0],
+            [400.0, 1000.0, 45.0],
+            [290.0, 1003.0, 60.0],
+        ];
+        assert_eq!(knee(&few_bytes.map(Vec::from)), Some(1));
+        let middling = [
+            [19262.0, 1954.0, 30.5],
+            [5215.0, 1800.0, 36.2],
+            [7356.0, 1567.0, 39.0],
+            [6142.0, 724.0, 52.0],
+        ];
+        assert_eq!(knee(&middling.map(Vec::from)), Some(1));
+        let clear_winner = [[9418.0, 6555.0, 40.3], [4031.0, 3829.0, 42.6], [276.0, 885.0, 45.5]];
+        assert_eq!(knee(&clear_winner.map(Vec::from)), Some(2));
     }
 }

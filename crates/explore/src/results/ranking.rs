@@ -21,7 +21,10 @@ pub struct Standing {
     pub within_limits: bool,
     pub pareto: bool,
     pub knee: bool,
+    /// In cycles.
     pub speedup: Option<f64>,
+    /// Absent if this point or the baseline has no clock.
+    pub time_speedup: Option<f64>,
     pub added_kge: Option<f64>,
 }
 
@@ -85,9 +88,14 @@ impl Ranking {
             standing.front = self.fronts.len();
             standing.knee = knee == Some(index);
             if let Some(baseline) = baseline.filter(|_| ran(index)) {
-                let speedup = value(baseline, Metric::Cycles) / value(index, Metric::Cycles);
+                let speedup = |metric| {
+                    let ratio = value(baseline, metric) / value(index, metric);
+                    ratio.is_finite().then(|| thousandths(ratio))
+                };
                 let added = value(index, Metric::AreaKge) - value(baseline, Metric::AreaKge);
-                standing.speedup = speedup.is_finite().then(|| thousandths(speedup));
+                standing.speedup = speedup(Metric::Cycles);
+                let is_timed = machines[points[baseline].machine].clock().is_some();
+                standing.time_speedup = speedup(Metric::TimeNs).filter(|_| is_timed);
                 standing.added_kge = Some(thousandths(added));
             }
         }

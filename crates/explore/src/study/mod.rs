@@ -49,7 +49,17 @@ pub(crate) struct Synthesised {
 impl Study {
     /// Loads a shipped study, or the file at a path.
     pub fn load(files: &Files, name: &str) -> Result<Study> {
-        let location = files.find(&[Kind::Study], name, None)?;
+        let found = files.find(&[Kind::Study], name, None);
+        if let Ok(workload) = files.find(&[Kind::Workload], name, None)
+            && workload.stem() == "workload"
+            && found.as_ref().ok().is_none_or(|study| study.stem() == "workload")
+            && Workload::load(files, name, None).is_ok()
+        {
+            let help = "`coresweep new study NAME` writes a study to list it in, and \
+                        `coresweep run` runs it once";
+            return Err(Error::new(format!("`{name}` is a workload, and not a study"), help));
+        }
+        let location = found?;
         let source = files.read_text(&location)?;
         source.require_format(1)?;
         Reader { files, file: &source.parse_toml()?, source: &source }.study()

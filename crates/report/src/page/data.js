@@ -5,7 +5,8 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const columns = new Map(Object.entries(data.columns));
 const titles = new Map([
   ...Object.entries(data.metrics),
-  ["speedup", "Speed-up"],
+  ["speedup", "Speed-up (cycles)"],
+  ["time_speedup", "Speed-up (time)"],
   ["added_kge", "Added (kGE)"],
 ]);
 const allRows = Array.from(columns.get("core").rows.keys());
@@ -28,7 +29,7 @@ function format(name, value) {
   if (value === null) return "";
   if (Array.isArray(value)) return value.join("+") || "none";
   if (typeof value !== "number") return String(value);
-  if (name === "speedup") return `${realFormat.format(value)}×`;
+  if (["speedup", "time_speedup"].includes(name)) return `${realFormat.format(value)}×`;
   if (name === "time_ns") return wholeFormat.format(Math.round(value));
   return (["area_kge", "added_kge", "throughput_mbps"].includes(name) ? realFormat : wholeFormat).format(value);
 }

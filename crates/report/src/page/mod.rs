@@ -11,9 +11,8 @@ use serde_json::{Value, json};
 
 use crate::columns::detailed_columns;
 use crate::plot::{COLOURS, upright_axis};
-use crate::summary::{
-    clock_sentence, close_call_sentence, limits_sentence, tally_sentence, trust_sentence,
-};
+use crate::summary::{clock_sentence, close_call_sentence, limits_sentence, tally_sentence};
+use crate::trust::trust_sentence;
 use crate::view::{FrontView, Row};
 
 #[derive(Serialize)]
@@ -22,6 +21,8 @@ struct Data<'a> {
     tally: String,
     notes: Vec<String>,
     upright: Metric,
+    /// The column that the table shows as the speed-up.
+    speedup: &'a str,
     metrics: IndexMap<&'a str, &'a str>,
     colours: Vec<String>,
     fronts: Vec<Value>,
@@ -72,6 +73,7 @@ fn data(results: &Results) -> Data<'_> {
         tally: tally_sentence(results),
         notes: notes.chain(clock_sentence(results)).collect(),
         upright: upright_axis(&results.study.objectives),
+        speedup: if results.study.timed_speed().is_some() { "time_speedup" } else { "speedup" },
         metrics: Metric::ALL.iter().map(|metric| (metric.key(), metric.title())).collect(),
         colours: COLOURS.iter().map(|it| format!("rgb({} {} {})", it.0, it.1, it.2)).collect(),
         fronts: FrontView::all(results).map(front).collect(),

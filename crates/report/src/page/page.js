@@ -41,7 +41,7 @@ function showChart() {
 
 function showTable() {
   const varies = (name) => state.rows.some((row) => cell(row, name) !== cell(state.rows[0], name));
-  const figures = new Set(["cycles", "speedup", ...data.study.objectives, "area_kge", "added_kge"]);
+  const figures = new Set(["cycles", data.speedup, ...data.study.objectives, "area_kge", "added_kge"]);
   const names = [...NAMING_COLUMNS.filter((it) => it === "variant" || varies(it)), ...figures];
   const classes = names.map((name) => (isNumeric(name) ? "number" : ""));
   const heading = (name, index) => {
@@ -116,7 +116,7 @@ function describe(row) {
     if (["cycles", "unit_cycles", "speedup"].includes(name)) return cell(row, "cycles_trust");
     if (name === "clock_ps") return cell(row, "clock_trust");
     if (name === "throughput_per_kge") return "as the cycles, the clock and the area";
-    if (name === "time_ns" || name === "throughput_mbps") return "as the cycles and the clock";
+    if (["time_ns", "time_speedup", "throughput_mbps"].includes(name)) return "as the cycles and the clock";
     return name.endsWith("_kge") ? cell(row, "area_trust") : "counted";
   };
   const known = [...titles].filter(([name]) => cell(row, name) !== null);

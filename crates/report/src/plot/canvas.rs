@@ -15,8 +15,9 @@ pub const FONT: &str = "DejaVu Sans, Helvetica, Arial, sans-serif";
 pub const INK: RGBColor = RGBColor(34, 34, 34);
 pub const GREY: RGBColor = RGBColor(105, 105, 105);
 
-/// Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-pub const COLOURS: [RGBColor; 7] = [
+/// Okabe and Ito's colours, which people with any common colour blindness can tell apart,
+/// and then three of Paul Tol's.
+pub const COLOURS: [RGBColor; 10] = [
     RGBColor(68, 68, 68),
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
@@ -24,6 +25,9 @@ pub const COLOURS: [RGBColor; 7] = [
     RGBColor(204, 121, 167),
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
+    RGBColor(136, 34, 85),
+    RGBColor(153, 153, 51),
+    RGBColor(51, 34, 136),
 ];
 
 /// Outlines in tenths of a radius, so that series also differ in print. The first is a circle.
@@ -77,6 +81,11 @@ impl<B: DrawingBackend> Canvas<B> {
 
     pub fn line(&self, corners: Vec<Pixel>, colour: RGBColor, width: u32) -> Drawn<B> {
         self.0.draw(&PathElement::new(corners, colour.stroke_width(width)))
+    }
+
+    /// Stands for a marker that another one hides.
+    pub fn ring(&self, at: Pixel, series: usize) -> Drawn<B> {
+        self.0.draw(&Circle::new(at, 19, COLOURS[series % COLOURS.len()].stroke_width(3)))
     }
 
     /// A solid marker for a point on the front, and a smaller, paler one for any other.

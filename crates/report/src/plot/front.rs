@@ -17,13 +17,14 @@ const MOST_LABELS: usize = 40;
 pub struct Drawing {
     pub height: i32,
     pub is_all_labelled: bool,
+    pub has_rings: bool,
 }
 
-pub fn draw<'a, B: DrawingBackend>(
+pub fn draw<B: DrawingBackend>(
     canvas: &Canvas<B>,
     top: i32,
-    view: FrontView<'a>,
-    naming: &mut Naming<'a>,
+    view: FrontView,
+    naming: &Naming,
 ) -> Drawn<B, Drawing> {
     let rows = labelled(view);
     let (y, across) = axes(&view.results.study.objectives);
@@ -31,9 +32,9 @@ pub fn draw<'a, B: DrawingBackend>(
     let areas = strip.split_evenly((1, across.len()));
     let panels = areas.iter().zip(across);
     let panels = panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, &rows, naming));
-    let panels = panels.collect::<Drawn<B, Vec<_>>>()?;
+    let mut panels = panels.collect::<Drawn<B, Vec<_>>>()?;
 
-    let mut texts = naming.labels(view, &rows);
+    let texts = naming.labels(view, &rows);
     let mut is_crowded = false;
     for panel in &panels {
         is_crowded = is_crowded
@@ -46,16 +47,15 @@ pub fn draw<'a, B: DrawingBackend>(
             on_front: row.standing.pareto,
             name,
         };
-        let entries: Vec<Entry> = rows.iter().zip(texts).map(entry).collect();
+        let entries: Vec<Entry> = rows.iter().zip(texts.iter().cloned()).map(entry).collect();
         height +=
             Key { entries: &entries, is_numbered: true }.draw(canvas, top + height + 15)? + 15;
-        texts = (1..=rows.len()).map(|number| number.to_string()).collect();
     }
     let mut is_all_labelled = view.front.members.len() <= MOST_LABELS;
-    for panel in &panels {
-        is_all_labelled &= panel.label(&texts)?;
+    for panel in &mut panels {
+        is_all_labelled &= if is_crowded { panel.number()? } else { panel.label(&texts)? };
     }
-    Ok(Drawing { height, is_all_labelled })
+    Ok(Drawing { height, is_all_labelled, has_rings: panels.iter().any(|panel| panel.has_rings) })
 }
 
 /// The front, thinned out evenly if it is long, and then the other points that a reader looks for.

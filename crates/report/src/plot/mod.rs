@@ -16,7 +16,8 @@ use std::io::{self, Write};
 use coresweep_explore::Results;
 use plotters::prelude::*;
 
-use crate::summary::{clock_sentence, limits_sentence, trust_sentence};
+use crate::summary::{clock_sentence, fixed_sentence, limits_sentence};
+use crate::trust::trust_sentence;
 use crate::view::Focus;
 use canvas::{Canvas, Drawn, GREY, INK};
 use key::{Entry, Key};
@@ -74,15 +75,16 @@ fn figure<B: DrawingBackend>(
     results: &Results,
     focus: &Focus,
 ) -> Drawn<B, i32> {
-    let mut naming = Naming::new(results);
-    let mut is_all_labelled = true;
+    let naming = Naming::new(results);
+    let (mut is_all_labelled, mut has_rings) = (true, false);
     let mut top = 0;
     for &view in focus.plotted() {
         let title = format!("{}: {}", results.study.name, view.title());
         line(canvas, &title, top + TITLE_HEIGHT as i32 / 2 + 5, 38, INK)?;
         top += TITLE_HEIGHT as i32 + 10;
-        let drawing = front::draw(canvas, top, view, &mut naming)?;
+        let drawing = front::draw(canvas, top, view, &naming)?;
         is_all_labelled &= drawing.is_all_labelled;
+        has_rings |= drawing.has_rings;
         top += drawing.height;
     }
     let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
@@ -93,7 +95,8 @@ fn figure<B: DrawingBackend>(
     let objectives: Vec<&str> = results.study.objectives.iter().map(|it| it.key()).collect();
     let mut key = vec![format!("Solid: the Pareto front of {}.", objectives.join(", "))];
     key.push("Pale: off it, without copies on larger machines.".to_owned());
-    key.extend(naming.abbreviations.iter().map(|(short, axis)| format!("{short}: {axis}.")));
+    key.extend(has_rings.then(|| "Ring: a point that lies under another.".to_owned()));
+    key.extend(fixed_sentence(results));
     key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
     let clocks = results.study.timed_metric().and_then(|_| clock_sentence(results));
     let caption = [key.join(" "), trust_sentence(results)].into_iter().chain(clocks);

@@ -13,6 +13,8 @@ use super::scale::Scale;
 use crate::view::{FrontView, Row};
 
 const LABEL_SIZE: i32 = 30;
+/// Markers that are at most this far apart look like one.
+const SAME_PLACE: i32 = 8;
 
 /// A panel whose axes and points are drawn, and which is ready for its labels.
 pub struct Panel<'a, B: DrawingBackend> {
@@ -20,6 +22,7 @@ pub struct Panel<'a, B: DrawingBackend> {
     placer: Placer,
     /// The points to label, with the colour of each one's text.
     labelled: Vec<(Pixel, RGBColor)>,
+    pub has_rings: bool,
 }
 
 impl<'a, B: DrawingBackend> Panel<'a, B> {
@@ -31,7 +34,7 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         labelled: &[Row],
         naming: &Naming,
     ) -> Drawn<B, Self> {
-        let drawn = [&without_idle_hardware(view.by_area()), labelled].concat();
+        let drawn = [&without_idle_hardware(view), labelled].concat();
         let good = drawn.iter().copied();
         let scale = |metric| Scale::fitting(good.clone().filter_map(|row| row.value(metric)));
         let (x_scale, y_scale) = (scale(x), scale(y));
@@ -66,9 +69,21 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         let faint = markers(canvas, good.filter(|row| !row.standing.pareto), naming, pixel)?;
         let mut marked = markers(canvas, view.members(), naming, pixel)?;
         marked.extend(labelled.iter().filter(|row| !row.standing.pareto).map(|&row| pixel(row)));
+        let mut has_rings = false;
+        for &row in labelled {
+            let series = naming.series_of(row.design);
+            let later = view
+                .members()
+                .skip_while(|it| row.standing.pareto && !std::ptr::eq(it.point, row.point));
+            let mut above = later.filter(|&it| coincide(pixel(it), pixel(row)));
+            if above.any(|it| naming.series_of(it.design) != series) {
+                canvas.ring(pixel(row), series)?;
+                has_rings = true;
+            }
+        }
         let colour = |row: Row| if row.standing.pareto { INK } else { GREY };
         let labelled = labelled.iter().map(|&row| (pixel(row), colour(row))).collect();
-        Ok(Panel { canvas, placer: Placer { frame, marked, faint, path }, labelled })
+        Ok(Panel { canvas, placer: Placer { frame, marked, faint, path }, labelled, has_rings })
     }
 
     pub fn place(&self, texts: &[String]) -> Drawn<B, Vec<Option<Place>>> {
@@ -77,6 +92,21 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         };
         let labels = self.labelled.iter().zip(texts).map(label).collect::<Drawn<B, Vec<_>>>()?;
         Ok(self.placer.place(&labels))
+    }
+
+    /// Labels the points with their numbers, in one label for each position.
+    pub fn number(&mut self) -> Drawn<B, bool> {
+        let mut texts: Vec<String> = Vec::new();
+        for (number, (point, colour)) in (1..).zip(std::mem::take(&mut self.labelled)) {
+            match self.labelled.iter().position(|other| coincide(other.0, point)) {
+                Some(shared) => texts[shared] += &format!(", {number}"),
+                None => {
+                    self.labelled.push((point, colour));
+                    texts.push(format!("{number}"));
+                }
+            }
+        }
+        self.label(&texts)
     }
 
     /// Writes the labels, and says whether each had a place.
@@ -91,6 +121,10 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         }
         Ok(places.iter().all(Option::is_some))
     }
+}
+
+fn coincide(a: Pixel, b: Pixel) -> bool {
+    (a.0 - b.0).abs().max((a.1 - b.1).abs()) <= SAME_PLACE
 }
 
 /// Draws the markers that would not be hidden by one like them, and gives their positions.
@@ -113,11 +147,14 @@ fn markers<'a, B: DrawingBackend>(
 }
 
 /// Leaves out each point off the front that runs just as it does on a smaller machine.
-fn without_idle_hardware(mut by_area: Vec<Row>) -> Vec<Row> {
+fn without_idle_hardware(view: FrontView) -> Vec<Row> {
+    let is_timed = view.results.study.timed_metric().is_some();
+    let mut by_area = view.by_area();
     let mut seen = HashSet::new();
     by_area.retain(|row| {
         let cycles = row.point.outcome.figures().map(|it| (it.cycles, it.code_bytes));
-        seen.insert((&row.point.variant, cycles)) || row.standing.pareto
+        let period = row.value(Metric::ClockPs).filter(|_| is_timed).map(f64::to_bits);
+        seen.insert((&row.point.variant, cycles, period)) || row.standing.pareto
     });
     by_area
 }

@@ -118,6 +118,42 @@ fn a_crowded_front_is_numbered_and_keeps_every_name() {
 }
 
 #[test]
+fn each_trust_label_names_its_machines() {
+    let mut results = results("mac", 4);
+    results.machines[0].hardware.as_mut().unwrap().area_trust = "checked against synthesis".into();
+    results.machines[1].hardware.as_mut().unwrap().cycles_trust = "calibrated through a.b".into();
+    results.machines[2].hardware.as_mut().unwrap().cycles_trust += ", extensions as described";
+    assert_eq!(
+        crate::trust::trust_sentence(&results),
+        "Cycles: calibrated on mac lanes=2; checked against RTL on the others; extensions as \
+         described. Areas: checked against synthesis on plain small; estimated on the others; \
+         without program and data memory."
+    );
+}
+
+#[test]
+fn a_setting_with_one_value_is_given_once() {
+    let results = results("mac", 2);
+    let text = summary(&results, &Focus::new(&results, &[]).unwrap());
+    assert!(
+        text.matches("lanes").count() == 1 && text.contains("Throughout: unit.lanes=2."),
+        "{text}"
+    );
+}
+
+#[test]
+fn tied_points_share_a_label_and_a_hidden_one_gets_a_ring() {
+    let mut all = results("mac", 24);
+    all.machines.push(Design { extensions: vec!["twin".into()], ..all.machines[1].clone() });
+    all.each.points.push(Point { machine: 24, ..all.each.points[5].clone() });
+    let (results, mut svg) = (Results::new(all.study, all.machines, all.each.points), Vec::new());
+    crate::plot::write_svg(&results, &Focus::new(&results, &["crc".into()]).unwrap(), &mut svg)
+        .unwrap();
+    let svg = String::from_utf8(svg).unwrap();
+    assert!(svg.contains("\n2, 3\n") && svg.contains("Ring:"), "{svg}");
+}
+
+#[test]
 fn a_misspelt_front_gets_the_nearest_name() {
     let error = Focus::new(&results("mac", 2), &["overal".into()]).err().unwrap();
     assert_eq!(error.help(), "did you mean `overall`?");

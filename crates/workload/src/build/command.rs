@@ -9,7 +9,7 @@ use std::process::Command;
 
 use coresweep_source::{Error, Location, Result};
 
-use super::tool::{HEADER, Workshop};
+use super::tool::{BuildSite, HEADER};
 use super::{Order, Product, cache};
 
 /// In the workload's folder. Builds there take turns, since they may write the same files.
@@ -23,12 +23,12 @@ impl Order<'_> {
         program: Option<&str>,
         watched: &[String],
     ) -> Result<Product> {
-        let workshop = Workshop::open(self)?;
+        let site = BuildSite::open(self)?;
         let compiler = self.target.find(self.compiler());
         let mut variables = self.variables();
         variables.extend(compiler.iter().map(|it| ("CC".into(), it.command.clone())));
 
-        let _turn = take_turn(&workshop)?;
+        let _turn = take_turn(&site)?;
         let key = || {
             let version = compiler.as_ref().map(|it| &it.version).ok();
             let facts = format!("{:?}", (line, program, &variables, &self.header, version));
@@ -39,24 +39,23 @@ impl Order<'_> {
             return Ok(Product { bytes, uses_header: true });
         }
 
-        let out =
-            program.map_or(workshop.path("program.elf").into(), |it| workshop.folder.join(it));
+        let out = program.map_or(site.path("program.elf").into(), |it| site.folder.join(it));
         let stamp = || fs::metadata(&out).and_then(|it| it.modified()).ok();
         let old_stamp = stamp();
         let mut shell = Command::new("sh");
         // Make cannot know that its variables have changed, so it is told to remake everything.
         shell.args(["-c", line]).env("MAKEFLAGS", "B");
         shell.envs(variables.iter().map(|(name, value)| (format!("CORESWEEP_{name}"), value)));
-        shell.env("CORESWEEP_HEADER", workshop.path(&format!("include/{HEADER}")));
-        shell.env("CORESWEEP_INCLUDE", workshop.path("include")).env("CORESWEEP_OUT", &out);
-        workshop.run(&mut shell, |_| match &compiler {
+        shell.env("CORESWEEP_HEADER", site.path(&format!("include/{HEADER}")));
+        shell.env("CORESWEEP_INCLUDE", site.path("include")).env("CORESWEEP_OUT", &out);
+        site.run(&mut shell, |_| match &compiler {
             Ok(_) => "correct the sources or the command. It said:".into(),
             Err(missing) => format!("{}, if the command needs it. It said:", missing.title()),
         })?;
         if stamp() == old_stamp {
             let name = program.map_or("$CORESWEEP_OUT".into(), |path| format!("`{path}`"));
             let help = "make it write $CORESWEEP_OUT each time, or name its file as `program`";
-            return Err(workshop.failure(&format!("its command did not write {name}"), help));
+            return Err(site.failure(&format!("its command did not write {name}"), help));
         }
         let bytes = self.workload.files.read_bytes(&Location::Disk(out))?.into_owned();
         if let Some(before) = before.filter(|before| key().is_ok_and(|after| after == *before)) {
@@ -125,12 +124,12 @@ impl Order<'_> {
 }
 
 /// Waits for the other threads and processes that build in the folder. The turn ends with the file.
-fn take_turn(workshop: &Workshop) -> Result<Option<File>> {
+fn take_turn(site: &BuildSite) -> Result<Option<File>> {
     // Where no file can be made, the builds cannot write the same ones either.
-    let Ok(lock) = File::create(workshop.folder.join(LOCK)) else { return Ok(None) };
+    let Ok(lock) = File::create(site.folder.join(LOCK)) else { return Ok(None) };
     lock.lock().map_err(|error| {
         let help = "move the workload to a file system that has locks";
-        workshop.failure(&format!("cannot lock `{LOCK}`: {error}"), help)
+        site.failure(&format!("cannot lock `{LOCK}`: {error}"), help)
     })?;
     Ok(Some(lock))
 }

@@ -10,7 +10,7 @@ use coresweep_source::{Error, Result};
 
 use super::settings::is_identifier;
 use super::target::Installed;
-use super::tool::{HEADER, Workshop};
+use super::tool::{BuildSite, HEADER};
 use super::{Compiler, Family, Libc, Order, Product, cache, runtime};
 
 const SECTIONS: &str = "-ffunction-sections -fdata-sections";
@@ -21,7 +21,7 @@ const PICOLIBC_PACKAGE: &str = "picolibc-riscv64-unknown-elf";
 
 struct Compilation<'a> {
     order: &'a Order<'a>,
-    workshop: Workshop,
+    site: BuildSite,
     /// It links, and compiles the runtime, whichever compiler has the user's sources.
     gcc: Installed,
     /// Where picolibc is installed, if it is the C library.
@@ -37,7 +37,7 @@ impl Order<'_> {
         let mut compilation = Compilation {
             order: self,
             gcc: self.target.find(Compiler::Gcc)?,
-            workshop: Workshop::open(self)?,
+            site: BuildSite::open(self)?,
             picolibc: None,
             objects: Vec::new(),
             uses_header: false,
@@ -57,7 +57,7 @@ fn split(flags: &str) -> Vec<String> {
 impl Compilation<'_> {
     fn add_runtime(&mut self, libc: Libc) -> Result<()> {
         for (path, text) in runtime::FILES {
-            self.workshop.write(&format!("runtime/{path}"), text.as_bytes())?;
+            self.site.write(&format!("runtime/{path}"), text.as_bytes())?;
         }
         let mut sources = vec!["runtime/start.S"];
         match libc {
@@ -65,7 +65,7 @@ impl Compilation<'_> {
             Libc::Picolibc => self.picolibc = Some(self.find_picolibc()?),
         }
         sources.into_iter().try_for_each(|source| {
-            self.add_object(Compiler::Gcc, &self.workshop.path(source), split(runtime::FLAGS))
+            self.add_object(Compiler::Gcc, &self.site.path(source), split(runtime::FLAGS))
         })
     }
 
@@ -73,11 +73,10 @@ impl Compilation<'_> {
     fn find_picolibc(&self) -> Result<String> {
         if self.order.target.family != Family::Rv32 {
             let help = "leave `libc` out, or name your own toolchain in a `build` command";
-            return Err(self.workshop.failure("picolibc is only for RV32 here", help));
+            return Err(self.site.failure("picolibc is only for RV32 here", help));
         }
-        self.workshop.write("probe.c", b"#include <picolibc.h>\n")?;
-        let probe =
-            ["--specs=picolibc.specs", "-fsyntax-only", "-H", &self.workshop.path("probe.c")];
+        self.site.write("probe.c", b"#include <picolibc.h>\n")?;
+        let probe = ["--specs=picolibc.specs", "-fsyntax-only", "-H", &self.site.path("probe.c")];
         let headers = self.ask_gcc(&probe).unwrap_or_default();
         let mut paths = headers.lines().filter_map(|line| line.strip_prefix(". "));
         let root = paths.find_map(|path| path.strip_suffix("/include/picolibc.h"));
@@ -104,8 +103,8 @@ impl Compilation<'_> {
             let functions = self.order.workload.functions().filter(|name| is_identifier(name));
             let pragmas: String = functions.map(|name| format!("#pragma weak {name}\n")).collect();
             let text = format!("#pragma GCC system_header\n{pragmas}");
-            self.workshop.write("region.h", text.as_bytes())?;
-            flags.extend(["-include".into(), self.workshop.path("region.h"), "-xc".into()]);
+            self.site.write("region.h", text.as_bytes())?;
+            flags.extend(["-include".into(), self.site.path("region.h"), "-xc".into()]);
         }
         // A name must not be taken for a flag.
         let prefix = if source.starts_with(['-', '@']) { "./" } else { "" };
@@ -117,28 +116,28 @@ impl Compilation<'_> {
         let flags =
             [self.order.target.flags(compiler), split(SECTIONS), own, self.includes(compiler)];
         let flags = flags.concat();
-        let workshop = &self.workshop;
+        let site = &self.site;
         let translate = |how: &[&str], output: &str| {
             let mut command = Command::new(&installed.command);
-            let aliases = workshop.aliases();
+            let aliases = site.aliases();
             command
                 .args(aliases.map(|(folder, alias)| format!("-ffile-prefix-map={folder}={alias}")));
-            self.run(command.args(&flags).args(how).args([source, "-o", &workshop.path(output)]))?;
-            workshop.read(output)
+            self.run(command.args(&flags).args(how).args([source, "-o", &site.path(output)]))?;
+            site.read(output)
         };
         let preprocessed = || {
             let text = match source.ends_with(".s") {
-                true => std::fs::read(workshop.folder.join(source)).unwrap_or_default(),
+                true => std::fs::read(site.folder.join(source)).unwrap_or_default(),
                 false => translate(&["-E"], "preprocessed")?,
             };
             // Bytes that are not UTF-8 must stay apart, so each becomes a character.
             let as_text =
                 |error: std::string::FromUtf8Error| error.as_bytes().escape_ascii().to_string();
-            Ok::<_, Error>(workshop.portable(&String::from_utf8(text).unwrap_or_else(as_text)))
+            Ok::<_, Error>(site.portable(&String::from_utf8(text).unwrap_or_else(as_text)))
         };
 
         let text = preprocessed()?;
-        let words = flags.iter().chain([&installed.version]).map(|it| workshop.portable(it));
+        let words = flags.iter().chain([&installed.version]).map(|it| site.portable(it));
         let key = cache::digest(words.chain([text.clone()]));
         // The preprocessor does not see what the assembler reads, nor a file of flags.
         let reads_more = text.contains(".incbin")
@@ -146,7 +145,7 @@ impl Compilation<'_> {
             || flags.iter().any(|flag| flag.starts_with('@') || flag.contains("specs"));
         let name = format!("{}.o", self.objects.len());
         match cache::get(&key).filter(|_| !reads_more) {
-            Some(object) => workshop.write(&name, &object)?,
+            Some(object) => site.write(&name, &object)?,
             None => {
                 let object = translate(&["-c"], &name)?;
                 // A source that was saved meanwhile may have given another object.
@@ -156,7 +155,7 @@ impl Compilation<'_> {
             }
         }
         self.uses_header |= text.contains(HEADER);
-        self.objects.push(self.workshop.path(&name));
+        self.objects.push(self.site.path(&name));
         Ok(())
     }
 
@@ -164,13 +163,13 @@ impl Compilation<'_> {
     fn includes(&self, compiler: Compiler) -> Vec<String> {
         let library = match &self.picolibc {
             Some(root) => format!("{root}/include"),
-            None => self.workshop.path("runtime/include"),
+            None => self.site.path("runtime/include"),
         };
         let own = match compiler {
             Compiler::Clang => "-nostdlibinc -Qunused-arguments",
             _ => "-nostdinc -iwithprefix include -iwithprefix include-fixed",
         };
-        let folders = vec!["-I".into(), self.workshop.path("include"), "-isystem".into(), library];
+        let folders = vec!["-I".into(), self.site.path("include"), "-isystem".into(), library];
         [folders, split(own)].concat()
     }
 
@@ -181,7 +180,7 @@ impl Compilation<'_> {
         let mut gcc = Command::new(&self.gcc.command);
         gcc.args(target.flags(Compiler::Gcc)).args(split(LINK_FLAGS));
         if !flags.iter().any(|flag| flag.starts_with("-T")) {
-            gcc.args(["-T", &self.workshop.path("runtime/link.ld")]);
+            gcc.args(["-T", &self.site.path("runtime/link.ld")]);
             gcc.arg(format!("-Wl,-Ttext={:#x}", target.origin()));
         }
         // They stay even if no code refers to them.
@@ -195,13 +194,13 @@ impl Compilation<'_> {
         if target.family == Family::Rv32 {
             gcc.arg(self.ask_gcc(&["-print-libgcc-file-name"])?);
         }
-        self.run(gcc.args(["-Wl,--end-group", "-o", &self.workshop.path("program")]))?;
-        self.workshop.read("program")
+        self.run(gcc.args(["-Wl,--end-group", "-o", &self.site.path("program")]))?;
+        self.site.read("program")
     }
 
     fn run(&self, tool: &mut Command) -> Result<String> {
         let is_minimal = self.picolibc.is_none();
-        self.workshop.run(tool, |log| {
+        self.site.run(tool, |log| {
             let has = |signs: &[&str]| signs.iter().any(|sign| log.contains(sign));
             let mut advice = vec!["correct the source or its flags"];
             if has(&["undefined reference"]) {

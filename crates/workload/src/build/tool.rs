@@ -22,25 +22,25 @@ const SHOWN_COLUMNS: usize = 300;
 const POLL: Duration = Duration::from_millis(2);
 
 /// Where one build happens: its tools run in the workload's folder, and write to a scratch one.
-pub struct Workshop {
+pub struct BuildSite {
     pub folder: PathBuf,
     scratch: TempDir,
     subject: String,
     time_limit: Duration,
 }
 
-impl Workshop {
+impl BuildSite {
     /// The scratch folder starts with the header, in `include`.
-    pub fn open(order: &Order) -> Result<Workshop> {
+    pub fn open(order: &Order) -> Result<BuildSite> {
         let scratch = TempDir::with_prefix("coresweep-").map_err(cannot_use_scratch)?;
-        let workshop = Workshop {
+        let site = BuildSite {
             folder: order.recipe.folder(),
             scratch,
             subject: order.workload.name_with(&order.variant.name),
             time_limit: order.recipe.time_limit,
         };
-        workshop.write(&format!("include/{HEADER}"), order.header.as_bytes())?;
-        Ok(workshop)
+        site.write(&format!("include/{HEADER}"), order.header.as_bytes())?;
+        Ok(site)
     }
 
     /// A path in the scratch folder.

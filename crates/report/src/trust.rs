@@ -1,0 +1,59 @@
+//! How far a sweep's figures can be trusted, and on which of its machines.
+
+use coresweep_explore::{Design, Results};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::view::machine_name;
+
+const MOST_NAMED: usize = 2;
+const AS_DESCRIBED: &str = ", extensions as described";
+
+pub fn trust_sentence(results: &Results) -> String {
+    // The calibrated parameters are named with each point; here they would fill several lines.
+    let brief = |label: &str| {
+        Some(label.split(" through ").next()?.trim_end_matches(AS_DESCRIBED).to_owned())
+    };
+    let mut hardware = results.machines.iter().filter_map(|design| design.hardware.as_ref());
+    let is_extended = hardware.any(|it| it.cycles_trust.ends_with(AS_DESCRIBED));
+    let cycles = labels(results, |design| brief(&design.hardware.as_ref()?.cycles_trust));
+    let areas = labels(results, |design| brief(&design.hardware.as_ref()?.area_trust));
+    // A remark on all the machines must not read as one on the last of several groups.
+    let remark = |labels: &str, remark: &str| match labels.contains(';') {
+        true => remark.replacen(',', ";", 1),
+        false => remark.to_owned(),
+    };
+    format!(
+        "Cycles: {cycles}{}. Areas: {areas}{}.",
+        remark(&cycles, if is_extended { AS_DESCRIBED } else { "" }),
+        remark(&areas, ", without program and data memory"),
+    )
+}
+
+/// The label that all the machines have, or else each label with its machines.
+pub fn labels(results: &Results, label: impl Fn(&Design) -> Option<String>) -> String {
+    let mut groups: IndexMap<String, Vec<&Design>> = IndexMap::new();
+    let mut by_core: IndexMap<&str, IndexSet<String>> = IndexMap::new();
+    for (label, design) in results.machines.iter().filter_map(|it| Some((label(it)?, it))) {
+        by_core.entry(&design.core).or_default().insert(label.clone());
+        groups.entry(label).or_default().push(design);
+    }
+    if groups.len() < 2 {
+        return groups.into_keys().collect();
+    }
+    groups.sort_by(|_, a, _, b| a.len().cmp(&b.len()));
+    let name = |design: &&Design| match by_core[design.core.as_str()].len() {
+        1 => format!("every {}", design.core),
+        _ if design.extensions.is_empty() => format!("plain {}", machine_name(results, design)),
+        _ => machine_name(results, design),
+    };
+    let clause = |(index, (label, designs)): (usize, (&String, &Vec<&Design>))| {
+        let names: IndexSet<String> = designs.iter().map(name).collect();
+        let listed = Vec::from_iter(names.iter().take(MOST_NAMED).cloned()).join(", ");
+        match names.len() {
+            all if all > 1 && index + 1 == groups.len() => format!("{label} on the others"),
+            ..=MOST_NAMED => format!("{label} on {listed}"),
+            all => format!("{label} on {listed} and {} more", all - MOST_NAMED),
+        }
+    };
+    Vec::from_iter(groups.iter().enumerate().map(clause)).join("; ")
+}
