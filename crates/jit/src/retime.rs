@@ -23,10 +23,8 @@ pub struct Trace {
     instructions: Vec<(SiteId, u16)>,
     /// For each instruction, the stretches that have ended with it.
     stretches: RefCell<Vec<Vec<Stretch>>>,
-    /// In the order of their instructions.
-    touches: Vec<Touch>,
-    /// Those of them that are fetches.
-    fetches: Vec<Touch>,
+    /// In the order of their instructions: the fetches, the accesses, and both.
+    touches: [Vec<Touch>; 3],
     /// For each way out, its outcome and where it leads, apart from the address.
     pub endings: Vec<(u16, Position)>,
     /// Written by compiled code: the first address of each group of accesses.
@@ -112,13 +110,13 @@ impl Trace {
             block.instructions.iter().map(|it| (it.site, it.ways.all()[0].outcome.packed()));
         let endings =
             block.last().ways.all().into_iter().map(|it| (it.outcome.packed(), it.position(0)));
+        let (fetches, accesses) = touches.iter().partition(|touch| touch.group.is_none());
         Trace {
             start: block.start.pipeline,
             lead: block.lead,
             instructions: instructions.collect(),
             stretches: RefCell::new(block.instructions.iter().map(|_| Vec::new()).collect()),
-            fetches: touches.iter().copied().filter(|touch| touch.group.is_none()).collect(),
-            touches,
+            touches: [fetches, accesses, touches],
             endings: endings.collect(),
             addresses: block.groups.iter().map(|_| AtomicU32::new(0)).collect(),
             mode: AtomicU64::new(0),
@@ -132,15 +130,21 @@ impl Retimer<'_> {
         let Some(&(_, outcome)) = trace.instructions[..index].last() else {
             return (0, trace.start);
         };
-        let touched = trace.touches.partition_point(|it| usize::from(it.instruction) < index);
-        self.book(trace, &trace.touches[..touched], index - 1, outcome, 0)
+        let [.., touches] = &trace.touches;
+        let touched = touches.partition_point(|it| usize::from(it.instruction) < index);
+        self.book(trace, &touches[..touched], index - 1, outcome, 0)
     }
 
     /// Books a whole block, whose last instruction has been `held` and has paid for that already.
+    /// `differ` is whether its fetches, and its accesses, need showing to their caches.
     #[inline]
-    pub fn whole(&mut self, trace: &Trace, ending: usize, held: u64, data_is_quiet: bool) -> u64 {
+    pub fn whole(&mut self, trace: &Trace, ending: usize, held: u64, differ: [bool; 2]) -> u64 {
         let (outcome, usual) = trace.endings[ending];
-        let touches = if data_is_quiet { &trace.fetches } else { &trace.touches };
+        let touches = match (differ, &trace.touches) {
+            ([_, false], [fetches, ..]) => fetches,
+            ([false, _], [_, accesses, _]) => accesses,
+            (_, [.., both]) => both,
+        };
         let (cycles, pipeline) =
             self.book(trace, touches, trace.instructions.len() - 1, outcome, held);
         let is_usual = pipeline == usual.pipeline;

@@ -33,9 +33,10 @@ pub extern "C" fn retime(
     trace: &Trace,
     ending: u64,
     held: u64,
+    fetches_differ: u64,
     data_differs: u64,
 ) -> u64 {
-    retimer.whole(trace, ending as usize, held, data_differs == 0)
+    retimer.whole(trace, ending as usize, held, [fetches_differ != 0, data_differs != 0])
 }
 
 /// There is a copy for each kind and direction, in which most of the predictor has folded away.

@@ -54,7 +54,8 @@ impl Counters {
     pub fn collect(&mut self, mut book: impl FnMut(&Charge, u64)) {
         self.0.retain(|(page, charges)| {
             for (cell, charge) in page.iter().zip(charges).filter(|it| it.0.load(Relaxed) > 0) {
-                book(charge, cell.swap(0, Relaxed));
+                book(charge, cell.load(Relaxed));
+                cell.store(0, Relaxed);
             }
             Arc::strong_count(page) > 1
         });

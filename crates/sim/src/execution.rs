@@ -10,6 +10,7 @@ use coresweep_ir::{
 use coresweep_machine::timing::{Cause, Outcome, OuterTiming};
 use coresweep_spec::Fault;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::hart::HostView;
 use crate::host::{Host, HostCall};
@@ -138,7 +139,9 @@ impl Execution<'_> {
         // The handler's temporaries are the same slots as those of the instruction.
         let first = isa.layout().slot_count() as usize;
         let slots = &mut self.hart.slots;
-        let saved = slots[first..].to_vec();
+        let in_use =
+            if self.nesting == 0 { self.decoded.flat.slot_count as usize } else { slots.len() };
+        let saved = SmallVec::<[u64; 16]>::from_slice(&slots[first..in_use]);
         slots.resize(slots.len().max(flat.slot_count as usize), 0);
         for (index, slot) in flat.inputs.iter().enumerate() {
             slots[slot.index()] = inputs.get(index).copied().unwrap_or(0);

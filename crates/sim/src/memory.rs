@@ -217,9 +217,8 @@ impl Memory {
 
     /// The largest stretch around `address` in which a load, or a store, has no consequences.
     #[inline]
-    pub fn window(&mut self, address: u64, for_stores: bool) -> Option<Window<'_>> {
-        let index = self.region_at(address)?;
-        let region = &mut self.regions[index];
+    pub fn plain_around(&self, address: u64, for_stores: bool) -> Option<Range<u64>> {
+        let region = &self.regions[self.region_at(address)?];
         let (mut start, mut end) = (region.start, region.end());
         for obstacle in self.holes.iter().chain(self.guarded.iter().filter(|_| for_stores)) {
             match obstacle {
@@ -228,6 +227,15 @@ impl Memory {
                 _ => return None,
             }
         }
+        Some(start..end)
+    }
+
+    /// The same stretch, with its bytes.
+    #[inline]
+    pub fn window(&mut self, address: u64, for_stores: bool) -> Option<Window<'_>> {
+        let (Range { start, end }, index) =
+            self.plain_around(address, for_stores).zip(self.region_at(address))?;
+        let region = &mut self.regions[index];
         let offsets = (start - region.start) as usize..(end - region.start) as usize;
         Some(Window { start, bytes: &mut region.bytes[offsets] })
     }

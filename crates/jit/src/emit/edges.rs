@@ -27,6 +27,7 @@ struct Exit<'a> {
     ending: &'a Ending,
     /// Not zero if the block has to be retimed.
     differs: Option<Value>,
+    fetches_differ: Option<Value>,
     /// How many of its ways have been written.
     written: u64,
 }
@@ -64,7 +65,10 @@ impl Emitter<'_, '_> {
     pub(super) fn leave(&mut self, block: &Block, ending: &Ending) {
         let fetches_differ = self.fetches_differ(&block.instructions);
         let differs = self.either(self.data_differs, fetches_differ);
-        self.ways(&block.last().ways, &mut Exit { block, ending, differs, written: 0 });
+        self.ways(
+            &block.last().ways,
+            &mut Exit { block, ending, differs, fetches_differ, written: 0 },
+        );
     }
 
     fn ways(&mut self, ways: &Ways, exit: &mut Exit) {
@@ -139,9 +143,10 @@ impl Emitter<'_, '_> {
 
     fn retime(&mut self, way: &Way, exit: &Exit) {
         let [number, zero] = [exit.written, 0].map(|it| self.constant(I64, it));
-        let data_differs = self.data_differs.map_or(zero, |it| self.convert(it, I64));
+        let [fetches, data] = [exit.fetches_differ, self.data_differs]
+            .map(|it| it.map_or(zero, |it| self.convert(it, I64)));
         let (trace, held) = (self.address(self.trace()), exit.ending.varying_hold.unwrap_or(zero));
-        let cycles = self.call(runtime::retime as *const (), &[trace, number, held, data_differs]);
+        let cycles = self.call(runtime::retime as *const (), &[trace, number, held, fetches, data]);
         self.spend(cycles);
         let mode = self.address(&raw const self.trace().mode);
         let mode = self.builder.ins().load(I64, TRUSTED, mode, 0);

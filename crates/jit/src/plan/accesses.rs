@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use coresweep_ir::{Access, BinaryOp, Op, Operand, Slot, SpaceId};
-use coresweep_sim::{Decoded, SiteId};
+use coresweep_ir::{Access, BinaryOp, Op, Operand, Slot, SpaceId, mask, sign_extend};
+use coresweep_sim::{Decoded, Hart, SiteId};
 use rustc_hash::FxHashMap;
 
 use crate::profile::Habits;
@@ -44,13 +44,31 @@ pub struct Reach {
     pub member: Member,
     /// It is the group's first access.
     pub checks: bool,
+    /// That check is left for run time.
+    pub may_fail: bool,
 }
 
-/// A 32-bit value as some unknown, or nothing, plus a constant.
+/// A value as some unknown, or nothing, plus a constant.
 #[derive(Clone, Copy)]
 struct Sum {
     unknown: Option<u32>,
+    /// Beside an unknown, it is signed.
     constant: u32,
+    /// The width at which adding to the unknown wraps, once something has been added.
+    width: Option<u32>,
+}
+
+impl Sum {
+    fn plus(self, more: u64, width: u32) -> Option<Sum> {
+        let total = (u64::from(self.constant) + more) & mask(width);
+        match self.unknown {
+            None => Some(Sum { constant: total as u32, ..self }),
+            Some(_) if self.width.is_some_and(|it| it != width) => None,
+            Some(_) => {
+                Some(Sum { constant: sign_extend(total, width) as u32, width: Some(width), ..self })
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -62,31 +80,48 @@ pub struct Tracker {
 
 impl Tracker {
     /// Goes through the block's next instruction.
-    pub fn follow(&mut self, decoded: &Decoded, habits: &Habits) -> Vec<Reach> {
+    pub fn follow(&mut self, hart: &Hart, decoded: &Decoded, habits: &Habits) -> Vec<Reach> {
         let mut reaches = Vec::new();
         for op in &decoded.flat.ops {
             let result = match *op {
                 Op::Copy { width: ..=32, a, .. } => Some(self.sum(a)),
-                Op::Binary { op: BinaryOp::Add, width: 32, a, b: Operand::Const(more), .. } => {
-                    let sum = self.sum(a);
-                    Some(Sum { constant: sum.constant.wrapping_add(more as u32), ..sum })
-                }
+                Op::Binary {
+                    op: BinaryOp::Add,
+                    width: width @ ..=32,
+                    a,
+                    b: Operand::Const(more),
+                    ..
+                } => self.sum(a).plus(more, width),
                 Op::Load { access, address, .. } | Op::Store { access, address, .. } => {
                     let seen = &habits.accesses[reaches.len()];
                     let (first, size) = (self.sum(address), access.width / 8);
+                    let constant = first.unknown.is_none().then_some(first.constant);
+                    let is_in_ram = |&address: &u32| {
+                        let plain =
+                            hart.memory(access.space).plain_around(address.into(), access.is_store);
+                        plain.is_some_and(|it| u64::from(address) + u64::from(size) <= it.end)
+                    };
+                    let certain = constant.filter(|it| it.is_multiple_of(size)).filter(is_in_ram);
+                    // A sum that wraps sooner than addresses do is not at a constant offset.
+                    let address_bits = hart.isa.layout()[access.space].address_bits;
+                    let wraps_alike = first.width.is_none_or(|width| width == address_bits);
                     let alone = Group {
                         space: access.space,
                         span: 0..size as i32,
                         alignment: if seen.is_misaligned { 1 } else { size },
                         has_store: access.is_store,
                         members: vec![Member { offset: 0, access, may_cross: seen.is_misaligned }],
-                        samples: seen.windows.iter().map(|&(_, sample)| sample).collect(),
+                        samples: certain
+                            .into_iter()
+                            .chain(seen.windows.iter().map(|it| it.1))
+                            .collect(),
                         sites: vec![decoded.site],
-                        constant: first.unknown.is_none().then_some(first.constant),
+                        constant,
                         first,
-                        takes_more: !habits.is_loner && first.unknown.is_some(),
+                        takes_more: !habits.is_loner && first.unknown.is_some() && wraps_alike,
                     };
-                    reaches.push(self.add(alone));
+                    let reach = self.add(alone);
+                    reaches.push(Reach { may_fail: reach.checks && certain.is_none(), ..reach });
                     None
                 }
                 Op::WriteIndexed { .. } | Op::Loop { .. } => {
@@ -106,10 +141,10 @@ impl Tracker {
 
     fn sum(&mut self, operand: Operand) -> Sum {
         match operand {
-            Operand::Const(value) => Sum { unknown: None, constant: value as u32 },
+            Operand::Const(value) => Sum { unknown: None, constant: value as u32, width: None },
             Operand::Slot(slot) => *self.sums.entry(slot).or_insert_with(|| {
                 self.unknowns += 1;
-                Sum { unknown: Some(self.unknowns), constant: 0 }
+                Sum { unknown: Some(self.unknowns), constant: 0, width: None }
             }),
         }
     }
@@ -126,7 +161,12 @@ impl Tracker {
                 && distance.is_multiple_of(new.alignment)
         };
         let Some(index) = self.groups.iter().rposition(fits) else {
-            let reach = Reach { group: self.groups.len(), member: new.members[0], checks: true };
+            let reach = Reach {
+                group: self.groups.len(),
+                member: new.members[0],
+                checks: true,
+                may_fail: true,
+            };
             self.groups.push(new);
             return reach;
         };
@@ -139,7 +179,7 @@ impl Tracker {
         group.sites.extend(new.sites);
         let member = Member { offset, ..new.members[0] };
         group.members.push(member);
-        Reach { group: index, member, checks: false }
+        Reach { group: index, member, checks: false, may_fail: false }
     }
 }
 

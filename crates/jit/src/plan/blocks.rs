@@ -54,7 +54,7 @@ impl Cutter<'_> {
         loop {
             let node = &self.graph[&position];
             let shape = &node.habits.shape;
-            let reaches = accesses.follow(&self.sim.code[node.site], node.habits);
+            let reaches = accesses.follow(&self.sim.hart, &self.sim.code[node.site], node.habits);
             instructions.push(Instruction {
                 position,
                 site: node.site,
@@ -62,7 +62,7 @@ impl Cutter<'_> {
                 hold_varies: shape.hold_varies,
                 may_leave: shape.may_abort
                     || is_retimed && shape.reads_cycles
-                    || reaches.iter().any(|reach| reach.checks),
+                    || reaches.iter().any(|reach| reach.may_fail),
                 reaches,
                 settles: Vec::new(),
             });
