@@ -6,6 +6,7 @@ Commands take turns, and each figure is a ratio of median times from the same se
 
 import argparse
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -19,9 +20,11 @@ SOURCES = HERE / "speed"
 STANDARD = ["ascon", "keccak", "branchy", "memory"]
 FURTHER = ["sha256", "misaligned", "calls", "flat", "coremark", "library"]
 
-FREESTANDING = """-O2 -ffreestanding -fno-tree-loop-distribute-patterns -fno-stack-protector
-    -static -nostdlib -Wl,--build-id=none""".split()
-COREMARK = """-DHAS_FLOAT=0 -DFLAGS_STR="" -DMAIN_HAS_NOARGC=1 -include stddef.h""".split()
+FREESTANDING = shlex.split("""-O2 -ffreestanding -fno-tree-loop-distribute-patterns -fno-stack-protector
+    -static -nostdlib -Wl,--build-id=none""")
+COREMARK = shlex.split(
+    """-DHAS_FLOAT=0 -DFLAGS_STR='""' -DMAIN_HAS_NOARGC=1 -include stddef.h"""
+)
 CACHED = [
     "--set=memory.instruction_cache.bytes=8192",
     "--set=memory.instruction_cache.ways=2",
@@ -39,16 +42,18 @@ class Family:
 
 
 RV32 = Family(
-    "cv32e40p", "qemu-riscv32", "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32".split()
+    "cv32e40p",
+    "qemu-riscv32",
+    shlex.split("riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32"),
 )
 MIPS = Family(
     "mips1",
     "qemu-mipsel",
-    """mipsel-linux-gnu-gcc -march=mips1 -mabi=32 -mfp32 -msoft-float -mno-abicalls -fno-pic
-    -no-pie -G0""".split(),
+    shlex.split("""mipsel-linux-gnu-gcc -march=mips1 -mabi=32 -mfp32 -msoft-float -mno-abicalls -fno-pic
+    -no-pie -G0"""),
 )
 # Debian's glibc is MIPS32r2, and it has none for RV32.
-GLIBC = Family("m4k", "qemu-mipsel", "mipsel-linux-gnu-gcc -O2 -static".split())
+GLIBC = Family("m4k", "qemu-mipsel", shlex.split("mipsel-linux-gnu-gcc -O2 -static"))
 
 Command = list[str | Path]
 
@@ -98,7 +103,12 @@ class Bench:
     def coremark_files(self, iterations: int) -> Command:
         assert self.coremark
         folders = [f"-I{self.coremark}", f"-I{self.coremark / 'barebones'}"]
-        return [*COREMARK, f"-DITERATIONS={iterations}", *folders, *self.coremark.glob("*.c")]
+        return [
+            *COREMARK,
+            f"-DITERATIONS={iterations}",
+            *folders,
+            *self.coremark.glob("*.c"),
+        ]
 
     def build(self, family: Family, name: str) -> Path:
         elf = self.folder / f"{family.core}-{name}.elf"
@@ -157,10 +167,18 @@ class Bench:
 
     def sweeps(self) -> None:
         [qemu] = series([[RV32.qemu, self.build(RV32, "tiny")]], 10 * self.runs)
-        one, two, large = self.sweep(10_000, 1), self.sweep(10_000, 2), self.sweep(100_000, 2)
-        print(f"a point of tiny / a QEMU run\t{one.cpu_seconds / 10_000 / qemu.cpu_seconds:.3f}")
+        one, two, large = (
+            self.sweep(10_000, 1),
+            self.sweep(10_000, 2),
+            self.sweep(100_000, 2),
+        )
+        print(
+            f"a point of tiny / a QEMU run\t{one.cpu_seconds / 10_000 / qemu.cpu_seconds:.3f}"
+        )
         print(f"speed of two threads / one\t{one.wall_seconds / two.wall_seconds:.2f}")
-        print(f"time of 100,000 points / 10,000\t{large.wall_seconds / two.wall_seconds:.1f}")
+        print(
+            f"time of 100,000 points / 10,000\t{large.wall_seconds / two.wall_seconds:.1f}"
+        )
         print(f"MiB for 100,000 points\t{large.mebibytes:.0f}")
 
     def verilator(self, rtl: Path) -> None:
@@ -170,21 +188,31 @@ class Bench:
         run([*RV32.compiler, *FREESTANDING, *port, *self.coremark_files(30), *link])
         for core in "cv32e40p", "ibex":
             ours: Command = [self.coresweep, "run", "-q", "--core", core, elf]
-            theirs, own = series([[rtl / "rtl-cycles", "--core", core, elf], ours], self.runs)
+            theirs, own = series(
+                [[rtl / "rtl-cycles", "--core", core, elf], ours], self.runs
+            )
             if theirs.output != own.output:
                 sys.exit(f"CoreMark on {core} does not take the cycles of the RTL")
-            print(f"{core}\tspeed/Verilator's\t{theirs.cpu_seconds / own.cpu_seconds:.0f}")
+            print(
+                f"{core}\tspeed/Verilator's\t{theirs.cpu_seconds / own.cpu_seconds:.0f}"
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["programs", "sweeps", "verilator"])
-    parser.add_argument("--coresweep", type=Path, default="coresweep", help="a release build")
+    parser.add_argument(
+        "--coresweep", type=Path, default="coresweep", help="a release build"
+    )
     parser.add_argument("--coremark", type=Path, help="CoreMark's sources")
-    parser.add_argument("--rtl", type=Path, help="the folder of rtl-cycles and its corpus")
+    parser.add_argument(
+        "--rtl", type=Path, help="the folder of rtl-cycles and its corpus"
+    )
     parser.add_argument("--only", action="append", default=[], metavar="PROGRAM")
     parser.add_argument("--runs", type=int, default=9)
-    parser.add_argument("--keep", type=Path, help="a folder to keep the built programs in")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder to keep the built programs in"
+    )
     arguments = parser.parse_args()
     if arguments.what == "verilator" and not (arguments.rtl and arguments.coremark):
         parser.error("verilator needs --rtl and --coremark")
