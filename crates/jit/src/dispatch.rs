@@ -19,6 +19,8 @@ const SAMPLE_DISTANCE: u64 = 4;
 /// Once this many operations have been profiled, code is compiled this many times sooner.
 const LARGE_PROGRAM: u64 = 250_000;
 const HASTE: u32 = 6;
+/// A larger region gains less for each instruction, so must be hotter in proportion.
+const SMALL_REGION: u64 = 100;
 /// A thorough region leaves out edges that are this much rarer than its root.
 const RAREST_EDGE: u64 = 2048;
 
@@ -208,7 +210,8 @@ impl Dispatcher {
                 );
                 self.study = None;
                 if let Some(region) = self.cache.plan(sim, root, Effort::Thorough, least_count)
-                    && region.work_done >= region.size * self.tuning.very_hot
+                    && region.work_done / region.size
+                        >= self.tuning.very_hot * (1 + region.size / SMALL_REGION)
                 {
                     self.compile(sim, &region);
                 }
