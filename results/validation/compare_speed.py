@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,7 @@ FURTHER = ["sha256", "misaligned", "calls", "flat", "coremark", "library"]
 FREESTANDING = shlex.split("""-O2 -ffreestanding -fno-tree-loop-distribute-patterns -fno-stack-protector
     -static -nostdlib -Wl,--build-id=none""")
 COREMARK = shlex.split(
-    """-DHAS_FLOAT=0 -DFLAGS_STR='""' -DMAIN_HAS_NOARGC=1 -include stddef.h"""
+    """-DHAS_FLOAT=0 -DFLAGS_STR='""' -DMAIN_HAS_NOARGC=1 -Dsize_t=__SIZE_TYPE__"""
 )
 CACHED = [
     "--set=memory.instruction_cache.bytes=8192",
@@ -151,34 +152,38 @@ class Bench:
 
     def sweep(self, points: int, jobs: int) -> Usage:
         """Every point is another machine, and none is in the store."""
-        study = self.folder / "study.toml"
-        study.write_text(
-            f"""format = 1
+        text = f"""format = 1
             cores = ["cv32e40p"]
-            workloads = ["{self.build(RV32, "tiny").name}"]
+            workloads = ['{self.build(RV32, "tiny").resolve()}']
             [axes]
             "memory.data_wait" = {{ from = 0, to = 9 }}
             "memory.fetch_wait" = {{ from = 0, to = 9 }}
             "clock.period_ps" = {{ from = 2001, to = {2000 + points // 100} }}
             """
-        )
         with tempfile.TemporaryDirectory() as out:
+            study = Path(out) / "study.toml"
+            study.write_text(text)
             return run([self.coresweep, "sweep", study, "--out", out, f"--jobs={jobs}"])
 
+    def sweep_round(self) -> tuple[float, float, float, float]:
+        [qemu] = series([[RV32.qemu, self.build(RV32, "tiny")]], 50)
+        one, two = self.sweep(10_000, 1), self.sweep(10_000, 2)
+        # What the host gives two threads that share nothing.
+        with ThreadPoolExecutor() as pool:
+            halves = pool.map(self.sweep, [5_000] * 2, [1] * 2)
+            apart = max(half.wall_seconds for half in halves)
+        point = one.cpu_seconds / 10_000 / qemu.cpu_seconds
+        alone = one.wall_seconds
+        return point, alone / two.wall_seconds, alone / apart, two.wall_seconds
+
     def sweeps(self) -> None:
-        [qemu] = series([[RV32.qemu, self.build(RV32, "tiny")]], 10 * self.runs)
-        one, two, large = (
-            self.sweep(10_000, 1),
-            self.sweep(10_000, 2),
-            self.sweep(100_000, 2),
-        )
-        print(
-            f"a point of tiny / a QEMU run\t{one.cpu_seconds / 10_000 / qemu.cpu_seconds:.3f}"
-        )
-        print(f"speed of two threads / one\t{one.wall_seconds / two.wall_seconds:.2f}")
-        print(
-            f"time of 100,000 points / 10,000\t{large.wall_seconds / two.wall_seconds:.1f}"
-        )
+        rounds = [self.sweep_round() for _ in range(self.runs)]
+        point, threads, processes, seconds = map(statistics.median, zip(*rounds))
+        large = self.sweep(100_000, 2)
+        print(f"a point of tiny / a QEMU run\t{point:.3f}")
+        print(f"speed of two threads / one\t{threads:.2f}")
+        print(f"speed of two processes / one\t{processes:.2f}")
+        print(f"time of 100,000 points / 10,000\t{large.wall_seconds / seconds:.1f}")
         print(f"MiB for 100,000 points\t{large.mebibytes:.0f}")
 
     def verilator(self, rtl: Path) -> None:

@@ -15,12 +15,10 @@ use crate::{Tuning, UNAVAILABLE};
 /// A check that has failed this often, for each unit of its region's size, is worth compiling again.
 const TOLERATED_FAILURES: u64 = 4;
 /// Samples are this many times `very_hot` cycles apart.
-const SAMPLE_DISTANCE: u64 = 4;
+const SAMPLE_DISTANCE: u64 = 8;
 /// Once this many operations have been profiled, code is compiled this many times sooner.
 const LARGE_PROGRAM: u64 = 250_000;
 const HASTE: u32 = 6;
-/// A larger region gains less for each instruction, so must be hotter in proportion.
-const SMALL_REGION: u64 = 100;
 /// A thorough region leaves out edges that are this much rarer than its root.
 const RAREST_EDGE: u64 = 2048;
 
@@ -195,7 +193,7 @@ impl Dispatcher {
                 self.cache.retire(number);
             }
             Some(Effort::Thorough) => {}
-            _ if runs(sim, position) >= very_hot => self.study = Some((position, very_hot / 50)),
+            _ if runs(sim, position) >= very_hot => self.study = Some((position, very_hot / 16)),
             _ => {}
         }
     }
@@ -210,8 +208,7 @@ impl Dispatcher {
                 );
                 self.study = None;
                 if let Some(region) = self.cache.plan(sim, root, Effort::Thorough, least_count)
-                    && region.work_done / region.size
-                        >= self.tuning.very_hot * (1 + region.size / SMALL_REGION)
+                    && region.work_done / region.size >= self.tuning.very_hot * region.reluctance()
                 {
                     self.compile(sim, &region);
                 }

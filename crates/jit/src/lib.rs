@@ -43,7 +43,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Tuning {
-        Tuning { warm_up: 120_000, hot: 96, very_hot: 100_000, verify: false }
+        Tuning { warm_up: 80_000, hot: 96, very_hot: 25_000, verify: false }
     }
 }
 

@@ -1,4 +1,5 @@
 /* CoreMark, with a checksum of what it prints. */
+#undef size_t /* CoreMark has it from the command line, and rt.h from <stddef.h>. */
 #define bench linux_bench
 #include "rt.h"
 #undef bench

@@ -71,6 +71,12 @@ pub struct Instruction {
 }
 
 impl Region {
+    /// How many times hotter than a small loop it must be, to repay being compiled thoroughly. Many
+    /// blocks are slow to compile, and very long ones gain little.
+    pub fn reluctance(&self) -> u64 {
+        1 + self.blocks.len() as u64 / 4 + (self.size / 300).pow(2)
+    }
+
     /// The optimiser gains on long blocks, and takes too long over many.
     pub fn is_worth_optimising(&self) -> bool {
         self.effort == Effort::Thorough && self.blocks.len() <= MOST_OPTIMISED_BLOCKS
