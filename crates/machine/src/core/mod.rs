@@ -7,8 +7,6 @@ pub(crate) mod keys;
 mod layers;
 mod memory;
 mod reader;
-#[cfg(test)]
-pub(crate) mod tests;
 mod trust;
 
 use std::sync::Arc;

@@ -16,8 +16,6 @@ mod predictor;
 mod prefetch;
 mod scoreboard;
 mod sequential;
-#[cfg(test)]
-mod tests;
 
 pub use cache::Cache;
 pub use cause::{Cause, Stalls};

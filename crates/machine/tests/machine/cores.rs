@@ -1,9 +1,11 @@
+//! Reading core files, and settings over them.
+
 use std::fs;
 use std::path::PathBuf;
 
 use coresweep_source::{Error, Files, Kind, Result};
 
-use super::{Core, Trust};
+use coresweep_machine::{Core, Trust};
 
 fn files() -> Files {
     Files::new(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../.."))

@@ -1,7 +1,7 @@
 //! Caches, regions and predictors.
 
-use crate::core::tests::load;
-use crate::timing::{BranchKind, Cause, OuterTiming};
+use crate::cores::load;
+use coresweep_machine::timing::{BranchKind, Cause, OuterTiming};
 
 fn outer(settings: &[&str]) -> OuterTiming {
     load("ibex", settings).unwrap().outer_timing()

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Cause, Outcome, Pipeline, causes, check, instruction, pipeline, run};
-use crate::core::tests::load_files;
+use crate::cores::load_files;
 
 const CORES: [&str; 4] = ["cv32e40p", "ibex", "ibex-maxperf", "picorv32"];
 

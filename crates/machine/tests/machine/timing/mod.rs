@@ -8,8 +8,8 @@ mod rules;
 
 use coresweep_ir::{RegisterSet, Usage};
 
-use super::{Cause, Facts, Outcome, Pipeline, Stalls};
-use crate::core::tests::load;
+use crate::cores::load;
+use coresweep_machine::timing::{Cause, Facts, Outcome, Pipeline, Stalls};
 
 fn pipeline(core: &str, settings: &[&str]) -> Pipeline {
     load(core, settings).unwrap().pipeline

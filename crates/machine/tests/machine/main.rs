@@ -1,0 +1,5 @@
+//! Core files, the shipped descriptions and the timing function.
+
+mod cores;
+mod shipped;
+mod timing;
