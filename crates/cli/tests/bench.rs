@@ -32,12 +32,22 @@ pub fn load(path: PathBuf) -> Program {
 
 /// Runs on both engines, requires that they agree in everything, and gives the result.
 pub fn run_on_both(machine: &Machine, program: &Program, cycle_limit: u64) -> (Stop, Sim) {
+    let (stop, sim, _) = run_and_count_compiled(machine, program, cycle_limit);
+    (stop, sim)
+}
+
+/// Also gives the cycles that the native engine spent in compiled code.
+pub fn run_and_count_compiled(
+    machine: &Machine,
+    program: &Program,
+    cycle_limit: u64,
+) -> (Stop, Sim, u64) {
     let start = || Sim::new(machine, program, Options::default()).unwrap();
     let (mut reference, mut native) = (start(), Native::with_tuning(start(), Tuning::EAGER));
     let stop = reference.run(cycle_limit);
     assert_eq!(format!("{:?}", native.run(cycle_limit)), format!("{stop:?}"));
     assert_same(native.sim(), &reference);
-    (stop, reference)
+    (stop, reference, native.compiled_cycles())
 }
 
 pub fn assert_same(native: &Sim, reference: &Sim) {

@@ -27,8 +27,23 @@ struct Addresses {
     data: u32,
 }
 
+/// What registers are made to point at.
+struct Lures<'a> {
+    data: u32,
+    starts: &'a [u32],
+    /// The first registers mostly keep these, so that an access to a device can become hot.
+    devices: Vec<u32>,
+}
+
 fn pick<'a, T>(random: &mut impl Rng, from: &'a [T]) -> &'a T {
     &from[random.random_range(0..from.len())]
+}
+
+fn device(random: &mut impl Rng, isa: &Isa) -> u32 {
+    let mapped: Vec<_> =
+        isa.registers().iter().filter(|it| isa.layout()[it.space].has_ram).collect();
+    let register = mapped.get(random.random_range(0..=mapped.len()));
+    register.map_or(UART, |it| random.random_range(it.first..=it.last) & !3)
 }
 
 /// Small fields make hazards, short jumps and nearby accesses likely.
@@ -80,16 +95,24 @@ fn stream(random: &mut impl Rng, machine: &Machine, code: u32) -> (Program, Vec<
     (program, starts)
 }
 
-fn scramble_registers(random: &mut impl Rng, sims: &mut [&mut Sim; 2], data: u32, starts: &[u32]) {
+fn scramble_registers(
+    random: &mut impl Rng,
+    sims: &mut [&mut Sim; 2],
+    Lures { data, starts, devices }: &Lures,
+) {
     let isa = sims[0].hart.isa.clone();
     let files =
         isa.layout().states().filter(|(_, it)| matches!(it.kind, StateKind::Registers { .. }));
     for (id, state) in files {
         for index in 0..state.length {
-            let mapped = isa.registers().iter().rfind(|it| isa.layout()[it.space].has_ram);
             let value = match random.random_range(0..32) {
+                _ if let Some(&device) = devices.get(index as usize)
+                    && random.random_ratio(7, 8) =>
+                {
+                    device
+                }
                 0 => *pick(random, starts),
-                1 => mapped.map_or(UART, |register| register.first),
+                1 => device(random, &isa),
                 2 | 3 => data + random.random_range(0..DATA_BYTES),
                 4..8 => random.random(),
                 8..12 => *pick(random, &[0, 1, 6, 8, 31, u32::MAX, 1 << 31]),
@@ -115,12 +138,14 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
         sim.reset_stack_peak();
     }
 
+    let devices = (0..*pick(random, &[0, 0, 8])).map(|_| device(random, &machine.isa)).collect();
+    let lures = Lures { data: at.data, starts: &starts, devices };
     let (mut can_go_on, context) = (false, reference.hart.position.context);
     for _ in 0..BURSTS {
         if !can_go_on || random.random_ratio(1, 3) {
             let pc = starts[8 * random.random_range(0..starts.len() / 8)];
             let mut sims = [&mut reference, native.sim_mut()];
-            scramble_registers(random, &mut sims, at.data, &starts);
+            scramble_registers(random, &mut sims, &lures);
             for sim in sims {
                 sim.set_pc(pc);
                 // A trap that has no handler would otherwise stop every later burst too.

@@ -6,18 +6,22 @@ use coresweep_program::Program;
 use coresweep_sim::{Sim, Stop};
 use coresweep_source::{Location, SourceFile};
 
-use crate::bench::{load, machine, run_on_both};
+use crate::bench::{load, machine, run_and_count_compiled, run_on_both};
 use crate::support::{command, coresweep, coresweep_in, finish, project};
 
 const ENOUGH_CYCLES: u64 = 1_000_000;
 
-/// Assembles lines that are separated by `|`, with a `reset` after them, and runs them.
-fn run(machine: &Machine, lines: &str) -> (Stop, Sim) {
+/// Assembles lines that are separated by `|`, with a `reset` after them.
+fn assemble(machine: &Machine, lines: &str) -> Program {
     let text = format!("__reset: {}\nreset\n", lines.replace('|', "\n"));
     let source = SourceFile::new(Location::Disk("test.s".into()), &text);
     let image = coresweep_asm::assemble(&coresweep::files(), &machine.isa, &source, &[]);
     let elf = image.unwrap_or_else(|error| panic!("{error}")).elf();
-    run_on_both(machine, &Program::from_bytes("test.elf", elf).unwrap(), ENOUGH_CYCLES)
+    Program::from_bytes("test.elf", elf).unwrap()
+}
+
+fn run(machine: &Machine, lines: &str) -> (Stop, Sim) {
+    run_on_both(machine, &assemble(machine, lines), ENOUGH_CYCLES)
 }
 
 fn register(sim: &Sim, number: u32) -> u64 {
@@ -270,4 +274,55 @@ fn sha3_is_as_fast_as_published_and_the_extension_pays() {
     });
     assert!((plain / 188.0 - 1.0).abs() <= 0.1, "{plain}");
     assert!(extended <= 145.0 && extended <= 0.76 * plain, "{extended}");
+}
+
+/// Opens the PSV window, points W1 at a table in it, and runs `body` 600 times. W9 counts down.
+fn loop_at_the_window(body: &str) -> String {
+    format!(
+        "bset 0x44, #2 | mov #psvoffset(table), w1 | mov #0x900, w2 | mov #600, w9
+         8: {body} | add w8, w4, w8 | add w8, w9, w8 | rlnc w8, w8 | dec w9, w9 | bra nz, 8b | reset
+         table: .word 0x1234, 0x5678, 0x9abc, 0xdef0, 0x0fed, 0xcba9, 0x8765, 0x4321"
+    )
+}
+
+#[test]
+fn mapped_registers_and_tables_are_read_by_compiled_code() {
+    let machine = machine("pic24");
+    for body in [
+        "mov [w1], w4",
+        "and w9, #15, w0 | mov.b [w1+w0], w4",
+        "mov.d [w1], w4 | add w4, w5, w4",
+        "mov w1, w3 | mov w2, w5 | repeat #5 | mov [w3++], [w5++] | mov [w2+6], w4",
+        "mov #tbloffset(table), w3 | tblrdl [w3++], w4 | tblrdh.b [w3], w5",
+        "mov #18, w3 | mov [w3], w4",
+        "mov #8, w3 | mov w9, [w3]",
+    ] {
+        let program = assemble(&machine, &loop_at_the_window(body));
+        let (stop, sim, compiled) = run_and_count_compiled(&machine, &program, ENOUGH_CYCLES);
+        assert!(matches!(stop, Stop::Exit(0)) && register(&sim, 8) != 0, "{body}: {stop:?}");
+        let all = sim.tally().cycles;
+        assert!(compiled * 10 > all * 8, "{body}: {compiled} of {all} cycles were compiled");
+    }
+}
+
+#[test]
+fn the_engines_agree_when_a_compiled_access_comes_to_mean_something_else() {
+    let machine = machine("pic24");
+    for change in [
+        "inc 0x34",
+        "bclr 0x44, #2",
+        "mov w2, w1",
+        "mov #18, w1",
+        "inc w1, w1",
+        "mov #0xfffe, w1",
+        "mov #0x200, w0 | mov w0, 0x32 | bset 0x32, #8",
+        "mov #0x202, w0 | mov w0, 0x32 | mov #1, w0 | mov w0, 0x32",
+    ] {
+        for access in ["mov [w1], w4", "mov.d [w1], w4", "add.b w4, [w1], w4"] {
+            let plain = run(&machine, &loop_at_the_window(access)).1;
+            let body = format!("mov #300, w0 | cp w9, w0 | bra nz, 1f | {change} | 1: {access}");
+            let changed = run(&machine, &loop_at_the_window(&body)).1;
+            assert_ne!(register(&changed, 8), register(&plain, 8), "{body}");
+        }
+    }
 }

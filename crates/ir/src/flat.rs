@@ -179,6 +179,17 @@ pub struct Flat {
     pub executes: bool,
 }
 
+impl Flat {
+    /// Adds `distance` to every slot from `first` on, to make room for another body's.
+    pub fn move_temporaries(&mut self, first: u32, distance: u32) {
+        let moved = |slot: Slot| if slot.0 < first { slot } else { Slot(slot.0 + distance) };
+        self.ops.iter_mut().for_each(|op| op.rename(&moved));
+        self.inputs.iter_mut().for_each(|slot| *slot = moved(*slot));
+        self.outputs.iter_mut().for_each(|output| output.rename(&moved));
+        self.slot_count += distance;
+    }
+}
+
 impl Slot {
     #[inline]
     pub fn index(self) -> usize {
@@ -201,6 +212,12 @@ impl Operand {
         match self {
             Operand::Const(_) => None,
             Operand::Slot(slot) => Some(slot),
+        }
+    }
+
+    fn rename(&mut self, name: &impl Fn(Slot) -> Slot) {
+        if let Operand::Slot(slot) = self {
+            *slot = name(*slot);
         }
     }
 
@@ -241,6 +258,18 @@ impl Op {
     pub(crate) fn redirect(&mut self, slot: Slot) {
         if let with_destination!(to) = self {
             *to = slot;
+        }
+    }
+
+    fn rename(&mut self, name: &impl Fn(Slot) -> Slot) {
+        self.operands(|operand| operand.rename(name));
+        match self {
+            with_destination!(to) => *to = name(*to),
+            Op::Loop { carried, test, body, .. } => {
+                carried.iter_mut().for_each(|slot| *slot = name(*slot));
+                test.iter_mut().chain(body).for_each(|op| op.rename(name));
+            }
+            _ => {}
         }
     }
 

@@ -31,6 +31,13 @@ impl Flat {
     }
 }
 
+impl Op {
+    /// Runs it if it only computes.
+    pub fn compute(&self, slots: &mut [u64]) {
+        compute(std::slice::from_ref(self), slots);
+    }
+}
+
 fn run<E: Effects>(mut ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
     while let [op, rest @ ..] = compute(ops, machine.slots()) {
         ops = rest;

@@ -122,6 +122,7 @@ impl Dispatcher {
         // A block that cannot be compiled is tried again, ever more rarely.
         head.retry_at = head.visits.saturating_mul(2);
         let least_count = hot.min(4).div_ceil(2).into();
+        self.cache.profile.try_stand_in(sim);
         let region = self.cache.plan(sim, position, Effort::Lean, least_count)?;
         self.compile(sim, &region);
         self.cache.entry(position).map(|(entry, _)| entry)

@@ -2,9 +2,11 @@
 //!
 //! All of it is advice. Compiled code checks what it assumes.
 
+use std::mem;
 use std::ops::Range;
 
-use coresweep_sim::{Sim, SiteId};
+use coresweep_ir::Access;
+use coresweep_sim::{Sim, SiteId, Transfer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,6 +32,7 @@ pub struct Habits {
     pub is_loner: bool,
     /// The number of the last lesson about it.
     pub last_lesson: u64,
+    stand_in: Option<SiteId>,
 }
 
 #[derive(Clone, Default)]
@@ -39,18 +42,53 @@ pub struct AccessHabits {
     pub is_misaligned: bool,
 }
 
+impl Habits {
+    fn new(sim: &Sim, site: SiteId) -> Habits {
+        let shape =
+            Shape::of(&sim.code[site].flat, sim.isa().layout(), sim.code[site].site != site);
+        Habits {
+            accesses: SmallVec::from_elem(AccessHabits::default(), shape.accesses),
+            shape,
+            targets: SmallVec::new(),
+            is_loner: false,
+            last_lesson: 0,
+            stand_in: None,
+        }
+    }
+
+    fn is_fit(&self) -> bool {
+        self.shape.is_compilable && self.accesses.iter().all(|access| !access.windows.is_empty())
+    }
+}
+
+impl AccessHabits {
+    /// Says whether there was anything to learn. None if compiled code cannot go there.
+    fn learn(&mut self, sim: &Sim, Transfer { access, address, .. }: Transfer) -> Option<bool> {
+        if !self.windows.iter().any(|(window, _)| window.contains(&address.into())) {
+            let memory = sim.hart.memory(access.space);
+            let window = memory.plain_around(address.into(), access.is_store);
+            self.windows.push((window.filter(|_| self.windows.len() < MOST_WINDOWS)?, address));
+            self.is_misaligned |= is_misaligned(sim, access, address);
+            return Some(true);
+        }
+        Some(is_misaligned(sim, access, address) && !mem::replace(&mut self.is_misaligned, true))
+    }
+}
+
+fn is_misaligned(sim: &Sim, access: Access, address: u32) -> bool {
+    address & (access.width / 8 - 1) != 0 && !sim.around.traps_misaligned
+}
+
 impl Profile {
-    pub fn get(&self, site: SiteId) -> Option<&Habits> {
-        self.sites.get(&site)
+    /// What can be compiled for an instruction: itself, or else its stand-in.
+    pub fn fit_for(&self, site: SiteId) -> Option<(SiteId, &Habits)> {
+        let habits = self.sites.get(&site)?;
+        if habits.is_fit() { Some((site, habits)) } else { self.fit_for(habits.stand_in?) }
     }
 
     /// Takes note of the instruction that has just run. Says whether a block may begin after it.
-    pub fn observe(&mut self, sim: &mut Sim, site: SiteId) -> bool {
-        let habits = self.sites.entry(site).or_insert_with(|| {
-            let shape = Shape::of(&sim.code[site].flat, sim.isa().layout());
-            let accesses = SmallVec::from_elem(AccessHabits::default(), shape.accesses);
-            Habits { shape, accesses, targets: SmallVec::new(), is_loner: false, last_lesson: 0 }
-        });
+    pub fn observe(&mut self, sim: &Sim, site: SiteId) -> bool {
+        let habits = self.sites.entry(site).or_insert_with(|| Habits::new(sim, site));
         let outcome = sim.record().outcome;
         let is_apart = !habits.shape.is_compilable || sim.is_breakpoint(sim.code[site].pc);
         if outcome.trapped || is_apart {
@@ -66,31 +104,34 @@ impl Profile {
         }
 
         let mut ends_block = habits.shape.steers || habits.shape.hold_varies;
-        for (index, seen) in habits.accesses.iter_mut().enumerate() {
-            let Some(&transfer) = sim.record().transfers.get(index) else { break };
-            let (access, address) = (transfer.access, transfer.address);
-            let is_misaligned =
-                address & (access.width / 8 - 1) != 0 && !sim.around.traps_misaligned;
-            let mut is_news = is_misaligned && !seen.is_misaligned;
-            seen.is_misaligned |= is_misaligned;
-            if !seen.windows.iter().any(|(window, _)| window.contains(&address.into())) {
-                match sim.hart.memory_mut(access.space).window(address.into(), access.is_store) {
-                    Some(window) if seen.windows.len() < MOST_WINDOWS => {
-                        seen.windows.push((
-                            window.start..window.start + window.bytes.len() as u64,
-                            address,
-                        ));
-                        is_news = true;
-                    }
-                    _ => ends_block = true,
-                }
-            }
-            if is_news {
+        for (seen, &transfer) in habits.accesses.iter_mut().zip(&sim.record().transfers) {
+            let is_news = seen.learn(sim, transfer);
+            ends_block |= is_news.is_none();
+            if is_news == Some(true) {
                 self.lessons += 1;
                 habits.last_lesson = self.lessons;
             }
         }
         ends_block
+    }
+
+    /// Gives the instruction that the hart is at a stand-in, if it needs one and has none yet.
+    pub fn try_stand_in(&mut self, sim: &mut Sim) -> Option<()> {
+        let original = sim.code.find(sim.pc(), sim.hart.position.context)?;
+        let habits = self.sites.get_mut(&original)?;
+        if habits.is_fit() || habits.shape.accesses == 0 || habits.stand_in.is_some() {
+            return None;
+        }
+        let (site, transfers) = sim.stand_in(original)?;
+        let mut new = Habits { targets: habits.targets.clone(), ..Habits::new(sim, site) };
+        for (seen, transfer) in new.accesses.iter_mut().zip(transfers) {
+            seen.learn(sim, transfer);
+        }
+        // A failed check is put down to the original, which cannot separate these.
+        new.is_loner = true;
+        habits.stand_in = Some(site);
+        self.sites.insert(site, new);
+        Some(())
     }
 
     /// Has the accesses of some instructions checked one by one from now on.
@@ -106,6 +147,9 @@ impl Profile {
     }
 
     pub fn has_learnt_since(&self, lesson: u64, sites: &[SiteId]) -> bool {
-        sites.iter().filter_map(|&site| self.get(site)).any(|habits| habits.last_lesson > lesson)
+        sites
+            .iter()
+            .filter_map(|site| self.sites.get(site))
+            .any(|habits| habits.last_lesson > lesson)
     }
 }

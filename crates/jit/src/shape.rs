@@ -28,7 +28,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn of(flat: &Flat, layout: &Layout) -> Shape {
+    pub fn of(flat: &Flat, layout: &Layout, is_stand_in: bool) -> Shape {
         let mut shape = Shape { is_compilable: true, ..Shape::default() };
         let (mut has_stored, mut is_committed, mut size) = (false, false, flat.ops.len());
         let mut written: Vec<Slot> = Vec::new();
@@ -40,7 +40,8 @@ impl Shape {
                     let space = &layout[access.space];
                     shape.accesses += 1;
                     has_stored |= access.is_store;
-                    let is_plain = *guard == Operand::TRUE && space.has_ram && space.unit_bits == 8;
+                    let is_in_bytes = is_stand_in || space.unit_bits == 8;
+                    let is_plain = *guard == Operand::TRUE && space.has_ram && is_in_bytes;
                     is_plain && is_in_order && !is_committed
                 }
                 Op::Raise { guard, .. } | Op::Stop { guard, .. } | Op::Alarm { guard, .. } => {

@@ -35,7 +35,9 @@ impl SiteId {
     }
 }
 
+#[derive(Clone)]
 pub struct Decoded {
+    /// For a [stand-in](crate::Sim::stand_in), that of its original.
     pub site: SiteId,
     pub pc: u32,
     pub context: u64,
@@ -45,12 +47,12 @@ pub struct Decoded {
     pub flat: Flat,
     pub facts: Facts,
     /// Where its operand-dependent latency is booked.
-    latency_cause: Cause,
+    pub(crate) latency_cause: Cause,
     pub branch_kind: Option<BranchKind>,
     /// Where it goes if it jumps, as far as that is known.
     pub likely_target: u32,
     /// The bytes that all this was worked out from.
-    source: Range<u64>,
+    pub(crate) source: Range<u64>,
 }
 
 impl Decoded {
@@ -242,6 +244,12 @@ impl Code {
             self.recent = vec![None; 4 * self.recent.len()];
         }
         site
+    }
+
+    pub(crate) fn add_stand_in(&mut self, decoded: Decoded, ledger: &mut Ledger) -> SiteId {
+        ledger.open_account(&decoded);
+        self.decoded.push(decoded);
+        SiteId(self.decoded.len() as u32 - 1)
     }
 
     /// Forgets what was decoded from bytes that have changed.

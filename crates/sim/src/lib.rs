@@ -14,6 +14,7 @@ mod ledger;
 mod memory;
 pub mod observers;
 mod sim;
+mod stand_in;
 mod step;
 mod stop;
 mod tally;

@@ -124,6 +124,10 @@ impl Memory {
         self.holes.iter().any(|hole| overlap(hole, range))
     }
 
+    pub(crate) fn may_yield(&self, address: u64) -> bool {
+        self.yielding.iter().any(|hole| hole.contains(&address))
+    }
+
     pub(crate) fn guards_all_of(&self, range: &Range<u64>) -> bool {
         self.guarded.iter().any(|guarded| guarded.start <= range.start && range.end <= guarded.end)
     }

@@ -145,6 +145,12 @@ impl Isa {
         &self.registers
     }
 
+    /// An index into [`Isa::registers`].
+    pub fn register_at(&self, space: SpaceId, address: u32) -> Option<usize> {
+        let is_there = |it: &MappedRegister| (it.first..=it.last).contains(&address);
+        self.registers.iter().position(|it| it.space == space && is_there(it))
+    }
+
     /// The timing classes that the descriptions declare.
     pub fn classes(&self) -> impl Iterator<Item = &str> {
         self.classes.keys().map(|name| &**name)
@@ -279,10 +285,7 @@ impl Library for Isa {
 
     fn handler(&self, access: Access, address: u32) -> Option<Arc<Body>> {
         let space = &self.layout[access.space];
-        let index = self.registers.iter().position(|register| {
-            register.space == access.space && (register.first..=register.last).contains(&address)
-        });
-        Some(match index {
+        Some(match self.register_at(access.space, address) {
             None if space.has_ram => return None,
             Some(_) if !address.is_multiple_of(access.width / space.unit_bits) => {
                 self.fault_body(access, Fault::Misaligned)

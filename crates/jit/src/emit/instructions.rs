@@ -74,7 +74,12 @@ impl Emitter<'_, '_> {
                 }
                 Op::Raise { guard, .. } | Op::Stop { guard, .. } | Op::Alarm { guard, .. } => {
                     let happens = self.condition(guard);
-                    self.bail_if(happens, at, Reason::Interpret);
+                    // By now, a stand-in's original may have been seen to reach RAM.
+                    let reason = match decoded.site == instruction.site {
+                        true => Reason::Interpret,
+                        false => Reason::Check { sites: vec![decoded.site], failures: 0 },
+                    };
+                    self.bail_if(happens, at, reason);
                 }
                 Op::Hold { cycles: Operand::Const(_), .. } => {}
                 Op::Hold { why, cycles } => {

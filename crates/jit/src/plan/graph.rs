@@ -76,8 +76,5 @@ fn compilable<'a>(
     position: Position,
 ) -> Option<(SiteId, &'a Habits)> {
     let site = sim.code.find(position.pc, position.context)?;
-    let habits = profile.get(site)?;
-    let reaches_ram = habits.accesses.iter().all(|access| !access.windows.is_empty());
-    let is_fit = habits.shape.is_compilable && reaches_ram && !sim.is_breakpoint(position.pc);
-    is_fit.then_some((site, habits))
+    profile.fit_for(site).filter(|_| !sim.is_breakpoint(position.pc))
 }
