@@ -130,6 +130,7 @@ impl Emitter<'_, '_> {
             Some(differs) => self.rarely(differs, |this| this.retime(way, exit)),
             None => {}
         }
+        self.add_surcharge(exit.block.last(), way, exit.ending);
         let mut charge = self.charge.clone();
         charge.steps.push(way.step);
         let cycles = self.cycles + self.ledger[way.step].cycles;
@@ -137,7 +138,9 @@ impl Emitter<'_, '_> {
         self.count(charge, once);
         self.spend(cost);
         // More than this is certain to be left.
-        let left = exit.block.lead.checked_sub(cycles).filter(|_| !exit.block.last().hold_varies);
+        let before_last = exit.block.instructions.iter().rev().skip(1).map(|it| it.ways.all()[0]);
+        let most = cycles + before_last.chain([way]).map(Way::surcharge_cycles).sum::<u64>();
+        let left = exit.block.lead.checked_sub(most).filter(|_| !exit.block.last().hold_varies);
         self.go(way, left, exit.ending);
     }
 

@@ -13,7 +13,7 @@ use super::Emitter;
 use super::edges::Place;
 use super::memory::Checked;
 use crate::compiler::Reason;
-use crate::plan::{Block, Instruction, fixed_holds};
+use crate::plan::{Block, Instruction, Way, fixed_holds};
 use crate::runtime::Mailbox;
 
 /// What an instruction's operations leave for its end.
@@ -43,10 +43,23 @@ impl Emitter<'_, '_> {
                 return self.leave(block, &ending);
             }
             self.save(|slot| instruction.settles.contains(&slot));
-            let step = instruction.ways.all()[0].step;
-            self.charge.steps.push(step);
-            self.cycles += self.ledger[step].cycles;
+            let way = instruction.ways.all()[0];
+            self.add_surcharge(instruction, way, &ending);
+            self.charge.steps.push(way.step);
+            self.cycles += self.ledger[way.step].cycles;
         }
+    }
+
+    pub(super) fn add_surcharge(&mut self, instruction: &Instruction, way: &Way, ending: &Ending) {
+        let Some(crossed) = ending.crossed.filter(|_| !way.surcharge.is_empty()) else { return };
+        let holds = way.surcharge.iter().map(|&(cause, cycles)| (instruction.site, cause, cycles));
+        let times = self.convert(crossed, I64);
+        self.count(Charge { steps: Vec::new(), holds: holds.collect() }, times);
+        let cycles = match way.surcharge_cycles() {
+            1 => times,
+            each => self.builder.ins().imul_imm_u(times, each as i64),
+        };
+        self.spend(cycles);
     }
 
     fn instruction(&mut self, block: &Block, at: Place) -> Ending {

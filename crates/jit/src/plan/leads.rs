@@ -16,7 +16,7 @@ const MOST_SHARED_LEAD: u64 = 80;
 pub fn assign(sim: &Sim, blocks: &mut [Block], numbers: &FxHashMap<Position, usize>) {
     let cycles = |instruction: &Instruction, way: &Way| {
         let held: u64 = fixed_holds(&sim.code[instruction.site]).map(|(_, it)| it).sum();
-        held + sim.ledger[way.step].cycles
+        held + sim.ledger[way.step].cycles + way.surcharge_cycles()
     };
     for number in (0..blocks.len()).rev() {
         let (last, block) = (blocks[number].last(), &blocks[number]);

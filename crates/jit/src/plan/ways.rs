@@ -50,11 +50,17 @@ pub struct Way {
     pub pipeline: StateNumber,
     /// How often it has happened.
     pub count: u64,
+    /// What an access that crosses a word's end adds, if that is all that it changes.
+    pub surcharge: Vec<(Cause, u64)>,
 }
 
 impl Way {
     pub fn position(&self, pc: u32) -> Position {
         Position { pc, context: self.context, pipeline: self.pipeline }
+    }
+
+    pub fn surcharge_cycles(&self) -> u64 {
+        self.surcharge.iter().map(|(_, cycles)| cycles).sum()
     }
 
     /// The positions that it is known to lead to.
@@ -195,11 +201,26 @@ impl Explorer<'_> {
     fn by_crossing(&mut self, outcome: Outcome, target: &Target, context: u64) -> Ways {
         let may_cross = self.habits.accesses.iter().any(|access| access.is_misaligned);
         let mut side = |crossed| self.by_hold(Outcome { crossed, ..outcome }, target, context);
-        if may_cross {
-            Ways::Fork(Test::Crossed, Box::new([false, true].map(side)))
-        } else {
-            side(false)
+        if !may_cross {
+            return side(false);
         }
+        let sides = [false, true].map(side);
+        self.merged(&sides).map_or_else(|| Ways::Fork(Test::Crossed, Box::new(sides)), Ways::One)
+    }
+
+    /// One way for an access whether it crosses or not, so that its block can go on.
+    fn merged(&self, sides: &[Ways; 2]) -> Option<Way> {
+        let [Ways::One(within), Ways::One(across)] = sides else { return None };
+        let [less, more] = [within, across].map(|way| &self.ledger[way.step].stalls);
+        let extra = more.iter().map(|(cause, n)| Some((cause, n.checked_sub(less[cause])?)));
+        let mut surcharge: Vec<(Cause, u64)> = extra.collect::<Option<_>>()?;
+        surcharge.retain(|&(_, cycles)| cycles > 0);
+        let count = within.count + across.count;
+        (within.pipeline == across.pipeline && !self.is_retimed).then(|| Way {
+            count,
+            surcharge,
+            ..within.clone()
+        })
     }
 
     /// Holds of neighbouring lengths that the pipeline treats alike share one way.
@@ -221,7 +242,9 @@ impl Explorer<'_> {
                 _ => {
                     let outcome = Outcome { held: self.held.0, ..outcome };
                     let (target, pipeline, count) = (target.clone(), step.next, step.count);
-                    runs.push((held, Way { step: id, outcome, target, context, pipeline, count }));
+                    let (step, surcharge) = (id, Vec::new());
+                    let way = Way { step, outcome, target, context, pipeline, count, surcharge };
+                    runs.push((held, way));
                 }
             }
         }
