@@ -1,6 +1,6 @@
 //! The code that has been compiled for one epoch of a machine, and what is known about it.
 
-use coresweep_sim::{Position, Sim, SiteId};
+use coresweep_sim::{Position, Sim};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compiler::{Compiler, Failure};
@@ -20,7 +20,7 @@ pub struct Cache {
     pub heads: FxHashMap<Position, Head>,
     pub compiler: Option<Compiler>,
     pub regions: Vec<Region>,
-    thorough: FxHashSet<SiteId>,
+    thorough: FxHashSet<Position>,
     /// The size of all regions so far.
     pub compiled: u64,
 }
@@ -47,6 +47,12 @@ pub struct Region {
 impl Cache {
     pub fn new(epoch: u64) -> Cache {
         Cache { epoch, ..Cache::default() }
+    }
+
+    #[inline]
+    pub fn is_stale(&self, sim: &Sim) -> bool {
+        self.epoch != sim.code.epoch()
+            || self.compiler.as_ref().is_some_and(|it| it.has_lost_the_slots(sim))
     }
 
     pub fn is_full(&self) -> bool {
@@ -94,7 +100,7 @@ impl Cache {
         }
         if plan.effort == Effort::Thorough {
             let instructions = plan.blocks.iter().flat_map(|block| &block.instructions);
-            self.thorough.extend(instructions.map(|instruction| instruction.site));
+            self.thorough.extend(instructions.map(|instruction| instruction.position));
         }
         self.compiled += plan.size;
         self.regions.push(Region {

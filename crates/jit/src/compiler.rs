@@ -8,7 +8,8 @@
 //! - the mailbox, the link table and the traces, which are owned here and never reallocated;
 //! - the `latest` lines of the caches, which it only reads, at an index masked to their number.
 //!
-//! It jumps only to entries in the link table, and those are all of this compiler's module.
+//! Some of these it finds by their distance from the slots, so it runs only while those have not
+//! moved. It jumps only to entries in the link table, and those are all of this compiler's module.
 
 #![allow(unsafe_code)]
 
@@ -35,6 +36,9 @@ use crate::runtime::Mailbox;
 /// Aligned functions run at the same speed wherever they are put.
 const HOST_LINE_BYTES: u64 = 64;
 
+/// Room for the temporaries of code that is decoded later, so that the slots seldom move.
+const SPARE_SLOTS: usize = 4096;
+
 /// Takes the slots, the budget and an entry's number and code, and gives what is left of the budget.
 type Trampoline = unsafe extern "C" fn(*mut u64, i64, u64, u64) -> i64;
 
@@ -52,6 +56,7 @@ pub struct Compiler {
 
 /// What compiled code refers to.
 pub struct Output {
+    pub slots_address: usize,
     pub mailbox: Box<Mailbox>,
     pub links: Links,
     pub bails: Vec<Bail>,
@@ -114,7 +119,7 @@ fn target(opt_level: &str, verify: bool) -> Result<OwnedTargetIsa, String> {
 }
 
 impl Compiler {
-    pub fn new(sim: &Sim, verify: bool) -> Result<Compiler, Failure> {
+    pub fn new(sim: &mut Sim, verify: bool) -> Result<Compiler, Failure> {
         if cfg!(any(target_endian = "big", not(target_pointer_width = "64"))) {
             return Err(Failure::Host("it needs a 64-bit little-endian host".into()));
         }
@@ -123,7 +128,9 @@ impl Compiler {
         let targets = [plain?, optimising?];
         let module =
             JITModule::new(JITBuilder::with_isa(targets[0].clone(), default_libcall_names()));
+        sim.hart.slots.reserve(SPARE_SLOTS);
         let output = Output {
+            slots_address: sim.hart.slots.as_ptr().addr(),
             mailbox: Box::default(),
             links: Links::new(),
             bails: Vec::new(),
@@ -142,6 +149,11 @@ impl Compiler {
         };
         compiler.trampoline = compiler.define(false, |builder, _| emit::trampoline(builder))?;
         Ok(compiler)
+    }
+
+    #[inline]
+    pub fn has_lost_the_slots(&self, sim: &Sim) -> bool {
+        self.output.slots_address != sim.hart.slots.as_ptr().addr()
     }
 
     /// Gives the address of the region's function. Its entries are numbered as in `region.entries`.
@@ -199,6 +211,7 @@ impl Compiler {
         entry: Entry,
         deadline: u64,
     ) -> (usize, Option<&mut Reason>) {
+        assert!(!self.has_lost_the_slots(sim), "the machine's slots have moved");
         let Output { mailbox, links, bails, traces, .. } = &mut self.output;
         let Sim { hart, code, ledger, around, .. } = sim;
         let (budget, timing) = ((deadline - ledger.cycles()) as i64, &mut around.timing);

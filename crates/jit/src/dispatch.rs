@@ -19,6 +19,8 @@ const SAMPLE_DISTANCE: u64 = 8;
 /// Once this many operations have been profiled, code is compiled this many times sooner.
 const LARGE_PROGRAM: u64 = 250_000;
 const HASTE: u32 = 6;
+/// The counters are added up at most once in `very_hot` cycles for this much compiled code.
+const SETTLING_SPEED: u64 = 64;
 /// A thorough region leaves out edges that are this much rarer than its root.
 const RAREST_EDGE: u64 = 2048;
 
@@ -34,9 +36,10 @@ pub struct Dispatcher {
     /// is mostly interpreted. It falls again as compiled code earns its keep.
     patience: u32,
     pub compiled_cycles: u64,
-    /// Two values of `compiled_cycles`.
+    /// Three values of `compiled_cycles`.
     cache_began: u64,
     next_sample: u64,
+    next_settling: u64,
     /// A very hot position, and for how many more instructions to learn where its jumps go.
     study: Option<(Position, u64)>,
 }
@@ -53,6 +56,7 @@ impl Dispatcher {
             compiled_cycles: 0,
             cache_began: 0,
             next_sample: tuning.very_hot * SAMPLE_DISTANCE,
+            next_settling: 0,
             study: None,
         }
     }
@@ -61,7 +65,7 @@ impl Dispatcher {
     pub fn advance(&mut self, sim: &mut Sim, cycle_limit: u64) -> Option<Stop> {
         sim.declutter();
         let is_warm = self.interpreted >= self.tuning.warm_up && UNAVAILABLE.get().is_none();
-        if is_warm && self.cache.epoch != sim.code.epoch() {
+        if is_warm && self.cache.is_stale(sim) {
             self.start_afresh(sim);
         }
         let deadline = cycle_limit.min(sim.next_event());
@@ -121,9 +125,8 @@ impl Dispatcher {
         }
         // A block that cannot be compiled is tried again, ever more rarely.
         head.retry_at = head.visits.saturating_mul(2);
-        let least_count = hot.min(4).div_ceil(2).into();
         self.cache.profile.try_stand_in(sim);
-        let region = self.cache.plan(sim, position, Effort::Lean, least_count)?;
+        let region = self.cache.plan(sim, position, Effort::Lean, 1)?;
         self.compile(sim, &region);
         self.cache.entry(position).map(|(entry, _)| entry)
     }
@@ -177,32 +180,36 @@ impl Dispatcher {
     fn sample(&mut self, sim: &mut Sim, number: usize) {
         let (position, very_hot) = (sim.hart.position, self.tuning.very_hot);
         self.next_sample = self.compiled_cycles + very_hot * SAMPLE_DISTANCE;
+        // A loop may pass through lean and thorough regions in turn, and stop in either.
+        let owner = self.cache.entry(position).map(|(_, owner)| owner);
+        let is_lean = |&it: &usize| self.cache.regions[it].effort == Effort::Lean;
+        let Some(number) = [number].into_iter().chain(owner).find(is_lean) else { return };
+        let leads_to_thorough = owner.is_some_and(|it| !is_lean(&it));
         let region = &mut self.cache.regions[number];
         region.samples = region.samples.saturating_add(1);
-        // Unless an eighth of it can be very hot, it is not worth adding up the counters.
-        let may_be_very_hot = 8 * SAMPLE_DISTANCE * u64::from(region.samples) >= region.size;
-        if region.effort == Effort::Thorough
-            || !region.samples.is_power_of_two()
-            || !may_be_very_hot
-        {
+        // Unless an eighth of it can be very hot, it is not worth another look.
+        if 8 * SAMPLE_DISTANCE * u64::from(region.samples) < region.size {
             return;
         }
+        // It keeps the program in a lean copy of what has been compiled thoroughly.
+        if leads_to_thorough && region.starts.contains(&position) {
+            return self.cache.retire(number);
+        }
+        if !region.samples.is_power_of_two() || self.compiled_cycles < self.next_settling {
+            return;
+        }
+        let root = region.starts.first().copied().filter(|_| leads_to_thorough).unwrap_or(position);
         sim.ledger.settle();
-        match self.cache.entry(position).map(|(_, owner)| self.cache.regions[owner].effort) {
-            // It keeps the program in a lean copy of what has been compiled thoroughly.
-            Some(Effort::Thorough) if self.cache.regions[number].starts.contains(&position) => {
-                self.cache.retire(number);
-            }
-            Some(Effort::Thorough) => {}
-            _ if runs(sim, position) >= very_hot => self.study = Some((position, very_hot / 16)),
-            _ => {}
+        self.next_settling = self.compiled_cycles + self.cache.compiled * very_hot / SETTLING_SPEED;
+        if runs(sim, root) >= very_hot {
+            self.study = Some((root, very_hot / 16));
         }
     }
 
     fn go_on_studying(&mut self, sim: &mut Sim) {
         match &mut self.study {
             Some((_, left @ 1..)) => *left -= 1,
-            Some((root, 0)) if self.cache.epoch == sim.code.epoch() => {
+            Some((root, 0)) if !self.cache.is_stale(sim) => {
                 let (root, least_count) = (
                     *root,
                     (runs(sim, *root) / RAREST_EDGE).max(self.tuning.very_hot.div_ceil(32)),

@@ -29,6 +29,8 @@ impl Links {
     pub const MULTIPLIER: u64 = (1 << 47) + (37 << 16);
     /// The table stays at most half full, so every search meets an empty cell.
     const CAPACITY: usize = 1 << (Links::INDEX_BITS - 1);
+    /// A lead that no budget has.
+    const UNREACHABLE: u64 = i64::MAX as u64;
 
     pub fn new() -> Links {
         let cells = vec![[0; 4]; 1 << Links::INDEX_BITS];
@@ -54,22 +56,31 @@ impl Links {
         Some(Position { pc: key as u32, context, pipeline })
     }
 
-    /// A position that finds no room is still reached, through the dispatcher.
-    pub fn insert(&mut self, position: Position, entry: Entry) {
+    /// The position's cell, which stays where it is. A position that finds no room is still
+    /// reached, through the dispatcher.
+    pub fn cell(&mut self, position: Position) -> Option<&mut [u64; 4]> {
         let key = self.key(position);
         let mut index = (key.wrapping_mul(Links::MULTIPLIER) >> (64 - Links::INDEX_BITS)) as usize;
         while ![0, key].contains(&self.cells[index][0]) {
             index = (index + 1) % self.cells.len();
         }
-        let is_new = self.cells[index][0] == 0;
-        if !is_new || self.count < Links::CAPACITY {
-            self.count += usize::from(is_new);
-            self.cells[index] = [key, entry.code, entry.number, entry.lead];
+        if self.cells[index][0] == 0 {
+            if self.count == Links::CAPACITY {
+                return None;
+            }
+            self.count += 1;
+            self.cells[index] = [key, 0, 0, Links::UNREACHABLE];
+        }
+        Some(&mut self.cells[index])
+    }
+
+    pub fn insert(&mut self, position: Position, entry: Entry) {
+        if let Some([_, fields @ ..]) = self.cell(position) {
+            *fields = [entry.code, entry.number, entry.lead];
         }
     }
 
-    /// Leaves the cell in place, with a lead that no budget has.
     pub fn remove(&mut self, position: Position) {
-        self.insert(position, Entry { code: 0, number: 0, lead: i64::MAX as u64 });
+        self.insert(position, Entry { code: 0, number: 0, lead: Links::UNREACHABLE });
     }
 }

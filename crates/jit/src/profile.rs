@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use coresweep_ir::Access;
 use coresweep_sim::{Sim, SiteId, Transfer};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::shape::Shape;
@@ -18,7 +19,8 @@ const MOST_TARGETS: usize = 24;
 #[derive(Default)]
 pub struct Profile {
     /// Not a table, which would take as long to clear as the whole program is, at each epoch.
-    sites: FxHashMap<SiteId, Habits>,
+    /// They lie in the order in which they first ran, which is kind to the host's caches.
+    sites: IndexMap<SiteId, Habits, FxBuildHasher>,
     /// How many times something was learnt that code compiled before would lack.
     pub lessons: u64,
 }

@@ -5,7 +5,6 @@ use coresweep_machine::timing::BranchKind;
 use crate::retime::{Retimer, Trace};
 
 /// Read and written by compiled code at its address, which is why it is always boxed.
-#[repr(C)]
 #[derive(Default)]
 pub struct Mailbox {
     /// The cycle at which the budget is zero.

@@ -71,6 +71,7 @@ pub fn flatten(library: &dyn Library, site: Site, body: &Body, known: &[Bits]) -
         ..this.flat
     };
     tidy::tidy(&mut flat, state_slots);
+    flat.ops.shrink_to_fit();
     flat
 }
 

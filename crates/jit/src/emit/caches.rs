@@ -1,8 +1,6 @@
 //! Looks whether a block's fetches and accesses were all free. If not, it is
 //! [retimed](crate::retime).
 
-use std::mem::offset_of;
-
 use coresweep_machine::timing::Cache;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -10,7 +8,6 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::{Emitter, TRUSTED};
 use crate::plan::{Group, Instruction};
-use crate::runtime::Mailbox;
 
 /// The size of an element of [`Cache::latest`], and of each of its halves.
 const SET_BYTES: i32 = 8;
@@ -30,7 +27,7 @@ impl Emitter<'_, '_> {
         lines.sort_unstable();
         lines.dedup();
         let (latest, mut differs) =
-            (self.read_mailbox(offset_of!(Mailbox, instruction_lines)), None);
+            (self.read(&raw const self.output.mailbox.instruction_lines), None);
         for line in lines {
             let set = line as usize & (fetching.cache().latest().len() - 1);
             let found = self.builder.ins().load(I32, TRUSTED, latest, set as i32 * SET_BYTES);
@@ -43,8 +40,7 @@ impl Emitter<'_, '_> {
     /// Keeps the first address of the group with this number, and adds to `data_differs`.
     pub(super) fn note_addresses(&mut self, group: &Group, number: usize, first: Value) {
         let Some(data) = &self.timing.data else { return };
-        let kept = self.address(&raw const self.trace().addresses[number]);
-        self.builder.ins().store(TRUSTED, first, kept, 0);
+        self.write(&raw const self.trace().addresses[number], first);
 
         let (quiet, is_cached) = data.quiet_around(group.constant.unwrap_or(group.samples[0]));
         if quiet != (0..1 << 32) {
@@ -57,7 +53,7 @@ impl Emitter<'_, '_> {
             self.data_differs = self.either(self.data_differs, Some(is_outside));
         }
         let Some(cache) = data.cache().filter(|_| is_cached) else { return };
-        let latest = self.read_mailbox(offset_of!(Mailbox, data_lines));
+        let latest = self.read(&raw const self.output.mailbox.data_lines);
         let [loads, stores] =
             [false, true].map(|it| group.line_witnesses(it, 1 << cache.line_shift()));
         let loads = loads.iter().filter(|offset| !stores.contains(offset)).map(|&it| (it, false));

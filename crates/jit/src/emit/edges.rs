@@ -39,11 +39,11 @@ fn captured(values: &[(usize, Value)], index: usize) -> Value {
 impl Emitter<'_, '_> {
     pub(super) fn count(&mut self, charge: Charge, times: Value) {
         let counter = self.ledger.add_counter(charge);
-        let address = self.address(counter.cell().as_ptr());
+        let (base, offset) = self.place(counter.cell().as_ptr());
         self.output.counters.push(counter);
-        let old = self.builder.ins().load(I64, TRUSTED, address, 0);
+        let old = self.builder.ins().load(I64, TRUSTED, base, offset);
         let new = self.builder.ins().iadd(old, times);
-        self.builder.ins().store(TRUSTED, new, address, 0);
+        self.builder.ins().store(TRUSTED, new, base, offset);
     }
 
     pub(super) fn spend(&mut self, cycles: Value) {
@@ -151,12 +151,11 @@ impl Emitter<'_, '_> {
         let (trace, held) = (self.address(self.trace()), exit.ending.varying_hold.unwrap_or(zero));
         let cycles = self.call(runtime::retime as *const (), &[trace, number, held, fetches, data]);
         self.spend(cycles);
-        let mode = self.address(&raw const self.trace().mode);
-        let mode = self.builder.ins().load(I64, TRUSTED, mode, 0);
+        let mode = self.read(&raw const self.trace().mode);
         self.rarely(mode, |this| {
             let target = this.target_in_mode(&way.target, 0, exit.ending);
             let key = this.builder.ins().iadd(mode, target);
-            this.jump(this.link, &[key]);
+            this.link_to(key);
         });
         self.go(way, None, exit.ending);
     }
@@ -176,9 +175,15 @@ impl Emitter<'_, '_> {
             self.enter(number, left);
             self.builder.switch_to_block(other);
         }
+        if let Target::Known(pc) = way.target
+            && let Some(cell) = self.output.links.cell(way.position(pc)).map(|it| it.as_ptr())
+        {
+            let cell = self.address(cell);
+            return self.jump(self.follow, &[cell]);
+        }
         let mode = self.output.links.key(way.position(0));
         let key = self.target_in_mode(&way.target, mode, ending);
-        self.jump(self.link, &[key]);
+        self.link_to(key);
     }
 
     /// Jumps to one of the region's blocks, or returns if the budget may not last through it.

@@ -1,7 +1,5 @@
 //! Blocks, and the instructions in them: their effects first, and then their time.
 
-use std::mem::offset_of;
-
 use coresweep_ir::{Op, Operand};
 use coresweep_machine::timing::{Cause, Outcome};
 use coresweep_sim::{Charge, Decoded};
@@ -14,7 +12,6 @@ use super::edges::Place;
 use super::memory::Checked;
 use crate::compiler::Reason;
 use crate::plan::{Block, Instruction, Way, fixed_holds};
-use crate::runtime::Mailbox;
 
 /// What an instruction's operations leave for its end.
 #[derive(Default)]
@@ -143,7 +140,7 @@ impl Emitter<'_, '_> {
         let decoded = &self.code[instruction.site];
         let step = self.ledger.step_for(decoded, instruction.position.pipeline, Outcome::default());
         let (deadline, budget) =
-            (self.read_mailbox(offset_of!(Mailbox, deadline)), self.builder.use_var(self.budget));
+            (self.read(&raw const self.output.mailbox.deadline), self.builder.use_var(self.budget));
         let at_block = self.builder.ins().isub(deadline, budget);
         let since = self.cycles + u64::from(self.ledger[step].issue_delay);
         self.builder.ins().iadd_imm_u(at_block, since as i64)

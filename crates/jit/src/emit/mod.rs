@@ -11,7 +11,6 @@ mod memory;
 mod operations;
 mod slots;
 
-use std::mem::offset_of;
 use std::rc::Rc;
 
 use coresweep_ir::Slot;
@@ -30,7 +29,6 @@ use crate::compiler::Output;
 use crate::links::Links;
 use crate::plan;
 use crate::retime::Trace;
-use crate::runtime::Mailbox;
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -50,7 +48,9 @@ struct Emitter<'a, 'b> {
     /// For each of the region's blocks.
     labels: Vec<Block>,
     /// Takes a position's key, and goes there if it is compiled.
-    link: Block,
+    link: Option<Block>,
+    /// Likewise, but takes the address of the position's cell in the link table.
+    follow: Block,
     /// Takes the mailbox's `exit`, and returns.
     exit: Block,
 
@@ -110,15 +110,11 @@ pub fn region(
     };
     let pinned = region.pinned.iter().map(pin).collect();
     let labels: Vec<Block> = region.blocks.iter().map(|_| builder.create_block()).collect();
-    let calls: Vec<_> =
-        region.entries.iter().map(|&it| builder.func.dfg.block_call(labels[it], &[])).collect();
-    let otherwise = builder.func.dfg.block_call(labels[0], &[]);
-    let entries = builder.create_jump_table(JumpTableData::new(otherwise, &calls));
-    let number = builder.ins().ireduce(I32, number);
-    builder.ins().br_table(number, entries);
+    go_to_entry(builder, number, region.entries.iter().map(|&it| labels[it]).collect());
 
     let mut emitter = Emitter {
-        link: builder.create_block(),
+        link: None,
+        follow: builder.create_block(),
         exit: builder.create_block(),
         builder,
         output,
@@ -139,15 +135,28 @@ pub fn region(
         charge: Charge::default(),
         cycles: 0,
     };
-    let key = emitter.builder.append_block_param(emitter.link, I64);
+    let cell = emitter.builder.append_block_param(emitter.follow, I64);
     let exit = emitter.builder.append_block_param(emitter.exit, I64);
     for (number, block) in region.blocks.iter().enumerate() {
         emitter.output.traces.push(Rc::new(Trace::new(block, emitter.timing, emitter.code)));
         emitter.builder.switch_to_block(emitter.labels[number]);
         emitter.block(block);
     }
-    emitter.link_block(key);
+    emitter.link_block();
+    emitter.follow_block(cell);
     emitter.exit_block(exit, region_number);
+}
+
+fn go_to_entry(builder: &mut FunctionBuilder, number: Value, entries: Vec<Block>) {
+    if let [only] = entries[..] {
+        builder.ins().jump(only, &[]);
+        return;
+    }
+    let calls: Vec<_> = entries.iter().map(|&it| builder.func.dfg.block_call(it, &[])).collect();
+    let otherwise = builder.func.dfg.block_call(entries[0], &[]);
+    let table = builder.create_jump_table(JumpTableData::new(otherwise, &calls));
+    let number = builder.ins().ireduce(I32, number);
+    builder.ins().br_table(number, table);
 }
 
 impl Emitter<'_, '_> {
@@ -159,18 +168,29 @@ impl Emitter<'_, '_> {
         self.constant(I64, of.expose_provenance() as u64)
     }
 
-    fn mailbox(&mut self) -> Value {
-        self.address(&raw const *self.output.mailbox)
+    /// A base and an offset. The slots are the base where they can be: that is much less code than
+    /// a 64-bit constant.
+    fn place<T>(&mut self, of: *const T) -> (Value, i32) {
+        let distance = of.expose_provenance().wrapping_sub(self.output.slots_address);
+        match i32::try_from(distance as isize) {
+            Ok(offset) => (self.slots_address, offset),
+            Err(_) => (self.address(of), 0),
+        }
+    }
+
+    fn read<T>(&mut self, from: *const T) -> Value {
+        let (base, offset) = self.place(from);
+        self.builder.ins().load(I64, TRUSTED, base, offset)
+    }
+
+    fn write<T>(&mut self, to: *const T, value: Value) {
+        let (base, offset) = self.place(to);
+        self.builder.ins().store(TRUSTED, value, base, offset);
     }
 
     /// That of the current block.
     fn trace(&self) -> &Trace {
         self.output.traces.last().expect("each block begins with its trace")
-    }
-
-    fn read_mailbox(&mut self, offset: usize) -> Value {
-        let mailbox = self.mailbox();
-        self.builder.ins().load(I64, TRUSTED, mailbox, offset as i32)
     }
 
     /// Goes to `target` if the condition holds, and otherwise on.
@@ -202,7 +222,7 @@ impl Emitter<'_, '_> {
 
     /// Calls one of the runtime's functions, with the retimer before `arguments`.
     fn call(&mut self, function: *const (), arguments: &[Value]) -> Value {
-        let arguments = [&[self.read_mailbox(offset_of!(Mailbox, retimer))], arguments].concat();
+        let arguments = [&[self.read(&raw const self.output.mailbox.retimer)], arguments].concat();
         let callee =
             self.builder.import_signature(signature(self.host_convention, arguments.len()));
         let address = self.address(function);
@@ -210,12 +230,23 @@ impl Emitter<'_, '_> {
         self.builder.inst_results(call)[0]
     }
 
-    /// The search of [`Links::insert`].
-    fn link_block(&mut self, key: Value) {
-        self.builder.switch_to_block(self.link);
+    fn link_to(&mut self, key: Value) {
+        let link = *self.link.get_or_insert_with(|| {
+            let link = self.builder.create_block();
+            self.builder.append_block_param(link, I64);
+            link
+        });
+        self.jump(link, &[key]);
+    }
+
+    /// The search of [`Links::cell`].
+    fn link_block(&mut self) {
+        let Some(link) = self.link else { return };
+        let key = self.builder.block_params(link)[0];
+        self.builder.switch_to_block(link);
         let hash = self.builder.ins().imul_imm_u(key, Links::MULTIPLIER as i64);
         let first = self.builder.ins().ushr_imm_u(hash, i64::from(64 - Links::INDEX_BITS));
-        let (probe, found) = (self.builder.create_block(), self.builder.create_block());
+        let probe = self.builder.create_block();
         let index = self.builder.append_block_param(probe, I64);
         self.jump(probe, &[first]);
 
@@ -224,17 +255,22 @@ impl Emitter<'_, '_> {
         let cell = self.builder.ins().iadd_imm_u(offset, self.output.links.address() as i64);
         let stored = self.builder.ins().load(I64, TRUSTED, cell, 0);
         let matches = self.builder.ins().icmp(IntCC::Equal, stored, key);
-        self.branch_off(matches, found, &[]);
+        self.branch_off(matches, self.follow, &[cell]);
         let next = self.builder.ins().iadd_imm_u(index, 1);
         let next = self.builder.ins().band_imm_u(next, (1 << Links::INDEX_BITS) - 1);
         self.builder.ins().brif(stored, probe, &[next.into()], self.exit, &[key.into()]);
+    }
 
-        self.builder.switch_to_block(found);
+    fn follow_block(&mut self, cell: Value) {
+        self.builder.switch_to_block(self.follow);
         let [code, number, lead] =
             [8, 16, 24].map(|at| self.builder.ins().load(I64, TRUSTED, cell, at));
         let budget = self.builder.use_var(self.budget);
         let is_short = self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, budget, lead);
-        self.branch_off(is_short, self.exit, &[key]);
+        self.rarely(is_short, |this| {
+            let key = this.builder.ins().load(I64, TRUSTED, cell, 0);
+            this.jump(this.exit, &[key]);
+        });
         self.store_pinned(0..u32::MAX);
         let callee = self.builder.import_signature(signature(CallConv::Tail, 3));
         self.builder.ins().return_call_indirect(
@@ -247,9 +283,9 @@ impl Emitter<'_, '_> {
     fn exit_block(&mut self, exit: Value, region_number: usize) {
         self.switch_to_cold(self.exit);
         self.store_pinned(0..u32::MAX);
-        let (mailbox, number) = (self.mailbox(), self.constant(I64, region_number as u64));
-        self.builder.ins().store(TRUSTED, number, mailbox, offset_of!(Mailbox, region) as i32);
-        self.builder.ins().store(TRUSTED, exit, mailbox, offset_of!(Mailbox, exit) as i32);
+        let number = self.constant(I64, region_number as u64);
+        self.write(&raw const self.output.mailbox.region, number);
+        self.write(&raw const self.output.mailbox.exit, exit);
         let budget = self.builder.use_var(self.budget);
         self.builder.ins().return_(&[budget]);
     }

@@ -74,7 +74,7 @@ impl Region {
     /// How many times hotter than a small loop it must be, to repay being compiled thoroughly. Many
     /// blocks are slow to compile, and very long ones gain little.
     pub fn reluctance(&self) -> u64 {
-        1 + self.blocks.len() as u64 / 4 + (self.size / 300).pow(2)
+        1 + self.blocks.len() as u64 / 32 + (self.size / 300).pow(2)
     }
 
     /// The optimiser gains on long blocks, and takes too long over many.
@@ -95,8 +95,8 @@ pub struct Bounds<'a> {
     /// An edge that has been taken less often is left out.
     pub least_count: u64,
     pub is_compiled: &'a dyn Fn(Position) -> bool,
-    /// The instructions that are in a thorough region.
-    pub thorough: &'a FxHashSet<SiteId>,
+    /// The positions that are in a thorough region.
+    pub thorough: &'a FxHashSet<Position>,
 }
 
 /// The root, the heads of loops and the places that are returned to. Every further entry would
@@ -131,9 +131,9 @@ pub fn region(sim: &mut Sim, profile: &Profile, root: Position, bounds: Bounds) 
         },
         size: instructions.map(|it| graph[&it.position].size()).sum(),
         work_done: graph
-            .values()
-            .filter(|node| !bounds.thorough.contains(&node.site))
-            .map(|node| node.size() * node.ways.count())
+            .iter()
+            .filter(|(position, _)| !bounds.thorough.contains(position))
+            .map(|(_, node)| node.size() * node.ways.count())
             .sum(),
         blocks,
         numbers,
