@@ -39,11 +39,12 @@ fn pick<'a, T>(random: &mut impl Rng, from: &'a [T]) -> &'a T {
     &from[random.random_range(0..from.len())]
 }
 
-fn device(random: &mut impl Rng, isa: &Isa) -> u32 {
+/// None if only the platform has devices, which compiled code never reaches.
+fn mapped_address(random: &mut impl Rng, isa: &Isa) -> Option<u32> {
     let mapped: Vec<_> =
         isa.registers().iter().filter(|it| isa.layout()[it.space].has_ram).collect();
-    let register = mapped.get(random.random_range(0..=mapped.len()));
-    register.map_or(UART, |it| random.random_range(it.first..=it.last) & !3)
+    let register = (!mapped.is_empty()).then(|| pick(random, &mapped))?;
+    Some(random.random_range(register.first..=register.last) & !3)
 }
 
 /// Small fields make hazards, short jumps and nearby accesses likely.
@@ -112,7 +113,7 @@ fn scramble_registers(
                     device
                 }
                 0 => *pick(random, starts),
-                1 => device(random, &isa),
+                1 => mapped_address(random, &isa).unwrap_or(UART),
                 2 | 3 => data + random.random_range(0..DATA_BYTES),
                 4..8 => random.random(),
                 8..12 => *pick(random, &[0, 1, 6, 8, 31, u32::MAX, 1 << 31]),
@@ -138,7 +139,8 @@ fn compare(machine: &Machine, at: &Addresses, seed: u64) -> [u64; 2] {
         sim.reset_stack_peak();
     }
 
-    let devices = (0..*pick(random, &[0, 0, 8])).map(|_| device(random, &machine.isa)).collect();
+    let count = if seed.is_multiple_of(3) { 8 } else { 0 };
+    let devices = (0..count).filter_map(|_| mapped_address(random, &machine.isa)).collect();
     let lures = Lures { data: at.data, starts: &starts, devices };
     let (mut can_go_on, context) = (false, reference.hart.position.context);
     for _ in 0..BURSTS {

@@ -99,14 +99,20 @@ impl Lowering<'_> {
             }
             let mut level: Vec<Vector> = rows.iter().map(|row| row[column].clone()).collect();
             let zero = Vector::number(width, 0);
-            for bit in 0..index.width {
+            let needed = rows.len().next_power_of_two().ilog2().min(index.width);
+            for bit in 0..needed {
                 let is_odd = self.slice(index, bit, 1);
                 let pairs = level.chunks(2);
                 level = pairs
                     .map(|it| self.select(&is_odd, it.get(1).unwrap_or(&zero), &it[0]))
                     .collect();
             }
-            level.swap_remove(0)
+            if needed == index.width {
+                return level.swap_remove(0);
+            }
+            let rest = self.slice(index, needed, index.width - needed);
+            let is_within = self.with_number(BinaryOp::Equal, &rest, 0);
+            self.select(&is_within, &level[0], &zero)
         }))
     }
 
