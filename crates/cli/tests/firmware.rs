@@ -59,6 +59,7 @@ fn each_convention_prints_reads_and_exits() {
     let cases = [
         ("low_word_exit", 21, ""),
         ("low_word_loop", 21, ""),
+        ("low_word_then_work", 21, ""),
         ("exit_256", 1, ""),
         ("polls_the_timer", 21, ""),
         ("proxy", 21, "hi\n"),

@@ -21,8 +21,8 @@ impl Sim {
         })
     }
 
-    /// The loop of every engine. `advance` runs at least one instruction. It begins none at a
-    /// breakpoint but the first, and none at or after the cycle that it is given.
+    /// The loop of every engine. `advance` runs some instructions, or leaves one to its next call.
+    /// It begins none at a breakpoint but the first, and none at or after the cycle that it is given.
     #[inline]
     pub fn run_with(
         &mut self,
@@ -50,7 +50,9 @@ impl Sim {
     /// From this cycle on, instructions have to go through [`Sim::step`].
     #[inline]
     pub fn next_event(&self) -> u64 {
-        self.around.alarm.min(self.hang.due)
+        // After half of an exit command, any store may restart the watch for a hang.
+        let is_exiting = self.around.host.pending_exit().is_some();
+        if is_exiting { 0 } else { self.around.alarm.min(self.hang.due) }
     }
 
     /// Frees what was decoded from code that has been overwritten, if that has become much.

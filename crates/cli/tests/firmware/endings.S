@@ -1,5 +1,5 @@
 /* Small programs, each chosen by its name as the entry point. */
-        .globl low_word_exit, low_word_loop, proxy, linux_echo, uart_echo, exit_256
+        .globl low_word_exit, low_word_loop, low_word_then_work, proxy, linux_echo, uart_echo, exit_256
         .globl sleeps, waits_for_no_timer, traps_for_ever, returns_to_its_fault, polls_the_timer
 
 low_word_exit:
@@ -11,6 +11,19 @@ low_word_loop:
         li      a0, 21 << 1 | 1
 1:      sw      a0, tohost, t0
         j       1b
+
+/* Its last store is in hot code. */
+low_word_then_work:
+        li      a0, 21 << 1 | 1
+        sw      a0, tohost, t0
+        li      a1, 300
+1:      li      a2, 1000
+2:      addi    a2, a2, -1
+        bnez    a2, 2b
+        sw      a1, write_call, t0
+        addi    a1, a1, -1
+        bnez    a1, 1b
+3:      j       3b
 
 exit_256:
         li      a0, 256 << 1 | 1

@@ -44,6 +44,7 @@ impl Htif {
         self.tohost..self.tohost + if self.has_high_half { 8 } else { 4 }
     }
 
+    #[inline]
     pub fn pending_exit(&self) -> Option<Stop> {
         self.held_low_half.and_then(exit)
     }

@@ -181,6 +181,7 @@ impl Host {
 
     /// The exit that the program has asked for with the low word of `tohost` alone. Until the
     /// program hangs, faults or runs out of cycles, that could be half of a console command.
+    #[inline]
     pub fn pending_exit(&self) -> Option<Stop> {
         self.htif.as_ref()?.pending_exit()
     }
