@@ -147,7 +147,9 @@ impl Compiler {
             cache_sets: cache_sets(&sim.around.timing),
             output,
         };
-        compiler.trampoline = compiler.define(false, |builder, _| emit::trampoline(builder))?;
+        compiler.trampoline = compiler
+            .define(false, |builder, _| emit::trampoline(builder))
+            .map_err(|(Failure::Host(reason) | Failure::Function(reason))| Failure::Host(reason))?;
         Ok(compiler)
     }
 
@@ -212,6 +214,7 @@ impl Compiler {
         deadline: u64,
     ) -> (usize, Option<&mut Reason>) {
         assert!(!self.has_lost_the_slots(sim), "the machine's slots have moved");
+        assert!(sim.hart.slots.len() >= sim.isa().layout().slot_count() as usize);
         let Output { mailbox, links, bails, traces, .. } = &mut self.output;
         let Sim { hart, code, ledger, around, .. } = sim;
         let (budget, timing) = ((deadline - ledger.cycles()) as i64, &mut around.timing);

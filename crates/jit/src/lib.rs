@@ -2,7 +2,7 @@
 //!
 //! It knows no instruction set and no timing rule. It asks the ledger what each instruction costs
 //! in each pipeline state while compiling, so compiled code counts the edges that it takes, and
-//! calls back only for the branch predictor and after a cache miss.
+//! calls back only for the branch predictor and to [retime] a block.
 //! Whatever is unusual (a trap, a device, a store to code, the last cycles before a limit) makes
 //! compiled code leave *before* that instruction, and the reference engine runs it.
 

@@ -24,6 +24,8 @@ pub struct Links {
 impl Links {
     pub const INDEX_BITS: u32 = 16;
     pub const CELL_BYTES: u64 = size_of::<[u64; 4]>() as u64;
+    /// Where a cell has the code, the number and the lead.
+    pub const ENTRY_OFFSETS: [i32; 3] = [8, 16, 24];
     /// Puts half the address, plus a few cells for each mode, into the top bits. So neighbouring
     /// code has neighbouring cells, and a small program touches few pages.
     pub const MULTIPLIER: u64 = (1 << 47) + (37 << 16);

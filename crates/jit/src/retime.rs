@@ -13,7 +13,7 @@ use coresweep_machine::timing::{Cause, Outcome, OuterTiming};
 use coresweep_sim::{Charge, Code, Counter, Ledger, Position, Sim, SiteId, StateNumber};
 
 use crate::links::Links;
-use crate::plan::{Block, Instruction, fixed_holds};
+use crate::plan::{Block, Instruction, fixed_hold, fixed_holds};
 
 /// What is kept of a block to time it again.
 pub struct Trace {
@@ -245,7 +245,7 @@ impl Retimer<'_> {
             let step = self.ledger.step_for(&self.code[site], state, Outcome::unpack(outcome));
             charge.steps.push(step);
             charge.holds.extend(fixed_holds(&self.code[site]).map(|(why, it)| (site, why, it)));
-            let held: u64 = fixed_holds(&self.code[site]).map(|(_, cycles)| cycles).sum();
+            let held = fixed_hold(&self.code[site]);
             (state, lead, cycles) =
                 (self.ledger[step].next, cycles, cycles + self.ledger[step].cycles + held);
         }

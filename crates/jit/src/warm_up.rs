@@ -124,7 +124,7 @@ impl Plain<'_> {
     fn bytes(&mut self, access: Access, address: u32) -> Result<(&mut [u8], bool), Unusual> {
         let (length, big_endian) =
             (access.width / 8, self.hart.isa.layout()[access.space].big_endian);
-        let window = self.hart.memory_mut(access.space).window(address.into(), access.is_store);
+        let window = self.hart.window(access.space, address, access.is_store);
         let window = window.filter(|_| address & (length - 1) == 0).ok_or(Unusual)?;
         let from_there = &mut window.bytes[(u64::from(address) - window.start) as usize..];
         Ok((from_there.get_mut(..length as usize).ok_or(Unusual)?, big_endian))

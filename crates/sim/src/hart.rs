@@ -10,7 +10,7 @@ use coresweep_source::{Error, Result};
 use coresweep_spec::Isa;
 
 use crate::host::Guest;
-use crate::{Ledger, Memory, StateNumber};
+use crate::{Ledger, Memory, StateNumber, Window};
 
 /// A space this small is RAM throughout, unless it holds the program's flash.
 const MOST_BITS_MAPPED_WHOLE: u32 = 24;
@@ -110,8 +110,15 @@ impl Hart {
     }
 
     #[inline]
-    pub fn memory_mut(&mut self, space: SpaceId) -> &mut Memory {
+    pub(crate) fn memory_mut(&mut self, space: SpaceId) -> &mut Memory {
         &mut self.memories[usize::from(space.0)]
+    }
+
+    /// The RAM [around](Memory::plain_around) an address in bytes. It stays where it is for as long
+    /// as the hart lives.
+    #[inline]
+    pub fn window(&mut self, space: SpaceId, address: u32, for_stores: bool) -> Option<Window<'_>> {
+        self.memory_mut(space).window(address.into(), for_stores)
     }
 
     /// The bytes from an address on, if all of them are RAM.

@@ -236,7 +236,7 @@ impl Memory {
 
     /// The same stretch, with its bytes.
     #[inline]
-    pub fn window(&mut self, address: u64, for_stores: bool) -> Option<Window<'_>> {
+    pub(crate) fn window(&mut self, address: u64, for_stores: bool) -> Option<Window<'_>> {
         let (Range { start, end }, index) =
             self.plain_around(address, for_stores).zip(self.region_at(address))?;
         let region = &mut self.regions[index];

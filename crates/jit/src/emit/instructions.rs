@@ -66,9 +66,8 @@ impl Emitter<'_, '_> {
             self.save_all();
         }
         let mut ending = Ending::default();
-        let reads_cycles = || decoded.flat.ops.iter().any(|op| matches!(op, Op::Counter { .. }));
         if at.index == 0
-            && reads_cycles()
+            && instruction.reads_cycles
             && let Some(differs) = self.fetches_differ(&block.instructions[..1])
         {
             self.bail_if(differs, at, Reason::Interpret);

@@ -49,9 +49,7 @@ impl Emitter<'_, '_> {
     fn placements(&mut self, group: &Group) -> Vec<Placements> {
         let mut all = Vec::new();
         for &sample in &group.samples {
-            let Some(window) =
-                self.hart.memory_mut(group.space).window(sample.into(), group.has_store)
-            else {
+            let Some(window) = self.hart.window(group.space, sample, group.has_store) else {
                 continue;
             };
             let skipped = window.start.next_multiple_of(group.alignment.into()) - window.start;

@@ -7,6 +7,7 @@
 mod caches;
 mod edges;
 mod instructions;
+mod links;
 mod memory;
 mod operations;
 mod slots;
@@ -16,7 +17,6 @@ use std::rc::Rc;
 use coresweep_ir::Slot;
 use coresweep_machine::timing::OuterTiming;
 use coresweep_sim::{Charge, Code, Hart, Ledger, Sim};
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{
     AbiParam, Block, BlockArg, InstBuilder, JumpTableData, MemFlagsData, Signature, Type, Value,
@@ -26,7 +26,6 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::compiler::Output;
-use crate::links::Links;
 use crate::plan;
 use crate::retime::Trace;
 
@@ -228,56 +227,6 @@ impl Emitter<'_, '_> {
         let address = self.address(function);
         let call = self.builder.ins().call_indirect(callee, address, &arguments);
         self.builder.inst_results(call)[0]
-    }
-
-    fn link_to(&mut self, key: Value) {
-        let link = *self.link.get_or_insert_with(|| {
-            let link = self.builder.create_block();
-            self.builder.append_block_param(link, I64);
-            link
-        });
-        self.jump(link, &[key]);
-    }
-
-    /// The search of [`Links::cell`].
-    fn link_block(&mut self) {
-        let Some(link) = self.link else { return };
-        let key = self.builder.block_params(link)[0];
-        self.builder.switch_to_block(link);
-        let hash = self.builder.ins().imul_imm_u(key, Links::MULTIPLIER as i64);
-        let first = self.builder.ins().ushr_imm_u(hash, i64::from(64 - Links::INDEX_BITS));
-        let probe = self.builder.create_block();
-        let index = self.builder.append_block_param(probe, I64);
-        self.jump(probe, &[first]);
-
-        self.builder.switch_to_block(probe);
-        let offset = self.builder.ins().ishl_imm_u(index, i64::from(Links::CELL_BYTES.ilog2()));
-        let cell = self.builder.ins().iadd_imm_u(offset, self.output.links.address() as i64);
-        let stored = self.builder.ins().load(I64, TRUSTED, cell, 0);
-        let matches = self.builder.ins().icmp(IntCC::Equal, stored, key);
-        self.branch_off(matches, self.follow, &[cell]);
-        let next = self.builder.ins().iadd_imm_u(index, 1);
-        let next = self.builder.ins().band_imm_u(next, (1 << Links::INDEX_BITS) - 1);
-        self.builder.ins().brif(stored, probe, &[next.into()], self.exit, &[key.into()]);
-    }
-
-    fn follow_block(&mut self, cell: Value) {
-        self.builder.switch_to_block(self.follow);
-        let [code, number, lead] =
-            [8, 16, 24].map(|at| self.builder.ins().load(I64, TRUSTED, cell, at));
-        let budget = self.builder.use_var(self.budget);
-        let is_short = self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, budget, lead);
-        self.rarely(is_short, |this| {
-            let key = this.builder.ins().load(I64, TRUSTED, cell, 0);
-            this.jump(this.exit, &[key]);
-        });
-        self.store_pinned(0..u32::MAX);
-        let callee = self.builder.import_signature(signature(CallConv::Tail, 3));
-        self.builder.ins().return_call_indirect(
-            callee,
-            code,
-            &[self.slots_address, budget, number],
-        );
     }
 
     fn exit_block(&mut self, exit: Value, region_number: usize) {

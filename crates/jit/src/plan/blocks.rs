@@ -60,6 +60,7 @@ impl Cutter<'_> {
                 site: node.site,
                 ways: node.ways.clone(),
                 hold_varies: shape.hold_varies,
+                reads_cycles: shape.reads_cycles,
                 may_leave: shape.may_abort
                     || is_retimed && shape.reads_cycles
                     || reaches.iter().any(|reach| reach.may_fail),

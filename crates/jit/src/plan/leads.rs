@@ -7,7 +7,7 @@
 use coresweep_sim::{Position, Sim};
 use rustc_hash::FxHashMap;
 
-use super::{Block, Instruction, Way, fixed_holds};
+use super::{Block, Instruction, Way, fixed_hold};
 use crate::retime;
 
 /// The reference engine runs about this many cycles before each interrupt and each limit.
@@ -15,8 +15,9 @@ const MOST_SHARED_LEAD: u64 = 80;
 
 pub fn assign(sim: &Sim, blocks: &mut [Block], numbers: &FxHashMap<Position, usize>) {
     let cycles = |instruction: &Instruction, way: &Way| {
-        let held: u64 = fixed_holds(&sim.code[instruction.site]).map(|(_, it)| it).sum();
-        held + sim.ledger[way.step].cycles + way.surcharge_cycles()
+        fixed_hold(&sim.code[instruction.site])
+            + sim.ledger[way.step].cycles
+            + way.surcharge_cycles()
     };
     for number in (0..blocks.len()).rev() {
         let (last, block) = (blocks[number].last(), &blocks[number]);

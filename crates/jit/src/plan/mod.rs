@@ -17,7 +17,7 @@ use coresweep_ir::Slot;
 use coresweep_sim::{Position, Sim, SiteId};
 pub use graph::runs;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use ways::{Target, Test, Way, Ways, fixed_holds};
+pub use ways::{Target, Test, Way, Ways, fixed_hold, fixed_holds};
 
 use crate::profile::Profile;
 
@@ -62,6 +62,7 @@ pub struct Instruction {
     pub site: SiteId,
     pub ways: Ways,
     pub hold_varies: bool,
+    pub reads_cycles: bool,
     /// How each of its accesses reaches memory.
     pub reaches: Vec<Reach>,
     /// It may leave to the reference engine, so all state must be saved before it.

@@ -117,12 +117,16 @@ pub fn fixed_holds(decoded: &Decoded) -> impl Iterator<Item = (Cause, u64)> {
     })
 }
 
+/// Their sum.
+pub fn fixed_hold(decoded: &Decoded) -> u64 {
+    fixed_holds(decoded).map(|(_, cycles)| cycles).sum()
+}
+
 /// Caches are taken to hit; see [`retime`](crate::retime).
 pub fn of(sim: &mut Sim, site: SiteId, position: Position, habits: &Habits) -> Ways {
     let decoded = &sim.code[site];
-    let fixed: u64 = fixed_holds(decoded).map(|(_, cycles)| cycles).sum();
     let saturation = sim.ledger.saturation();
-    let least = fixed.min(saturation.into()) as u8;
+    let least = fixed_hold(decoded).min(saturation.into()) as u8;
     let (shape, layout) = (&habits.shape, sim.hart.isa.layout());
     let indices = (0..decoded.flat.ops.len()).filter(|_| shape.steers);
     let mut explorer = Explorer {
