@@ -120,6 +120,23 @@ fn a_custom_branch_is_timed_as_a_branch() {
     }
 }
 
+/// Each branch keeps one habit for long enough to be compiled for it, and then changes.
+#[test]
+fn a_predictor_that_has_settled_still_learns() {
+    let rarely_taken = "andi t0, s0, 63; beqz t0, over; nop; over: nop";
+    let changing = "andi t0, s0, 256; beqz t0, over; nop
+        over: andi t0, s0, 128; srli t0, t0, 5; la t1, pair; add t1, t1, t0; jr t1
+        pair: nop; nop";
+    for body in [rarely_taken, changing] {
+        let [roomy, one_counter, one_target] =
+            ["counters=64", "counters=1", "targets=1"].map(|size| {
+                let words = format!("rv32 predictor.kind=bimodal predictor.{size}");
+                run(&words, &repeated(ROUNDS, body)).tally().cycles
+            });
+        assert!(roomy < one_counter && roomy < one_target, "{roomy} {one_counter} {one_target}");
+    }
+}
+
 #[test]
 fn each_setting_of_the_generic_core_changes_cycles_and_area() {
     let program = "la t0, skip; csrw mtvec, t0; j start

@@ -6,7 +6,8 @@
 //!   machine's regions never move or shrink;
 //! - constant tables, after a like check, and counters, both kept alive here;
 //! - the mailbox, the link table and the traces, which are owned here and never reallocated;
-//! - the `latest` lines of the caches, which it only reads, at an index masked to their number.
+//! - the `latest` lines of the caches and the predictor's tables, which it only reads, at indices
+//!   masked to their lengths.
 //!
 //! Some of these it finds by their distance from the slots, so it runs only while those have not
 //! moved. It jumps only to entries in the link table, and those are all of this compiler's module.
@@ -17,7 +18,7 @@ use std::mem::{self, ManuallyDrop};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use coresweep_machine::timing::{Cache, OuterTiming};
+use coresweep_machine::timing::{Cache, OuterTiming, Predictor};
 use coresweep_sim::{Counter, Position, Sim, SiteId};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
@@ -49,8 +50,8 @@ pub struct Compiler {
     context: Context,
     builder_context: FunctionBuilderContext,
     trampoline: u64,
-    /// What compiled code takes the caches to be.
-    cache_sets: [usize; 2],
+    /// What compiled code takes the lengths of the [`timing_tables`] to be.
+    table_lengths: [usize; 4],
     pub output: Output,
 }
 
@@ -93,14 +94,16 @@ pub enum Failure {
     Function(String),
 }
 
-/// The number of sets of each cache.
-fn cache_sets(timing: &OuterTiming) -> [usize; 2] {
-    caches(timing).map(|cache| cache.map_or(0, |cache| cache.latest().len()))
-}
-
-fn caches(timing: &OuterTiming) -> [Option<&Cache>; 2] {
+/// The address and the length of each table of the caches and the predictor that compiled code reads.
+fn timing_tables(timing: &OuterTiming) -> [(u64, usize); 4] {
+    fn extent<T>(table: &[T]) -> (u64, usize) {
+        (table.as_ptr().expose_provenance() as u64, table.len())
+    }
+    let fetches = timing.instruction_cache.as_ref().map(|fetching| fetching.cache());
     let data = timing.data.as_ref().and_then(|data| data.cache());
-    [timing.instruction_cache.as_ref().map(|fetching| fetching.cache()), data]
+    let [fetches, data] = [fetches, data].map(|it| it.map(Cache::latest).unwrap_or_default());
+    let (counters, targets) = timing.predictor.as_ref().map(Predictor::tables).unwrap_or_default();
+    [extent(fetches), extent(data), extent(counters), extent(targets)]
 }
 
 fn target(opt_level: &str, verify: bool) -> Result<OwnedTargetIsa, String> {
@@ -144,7 +147,7 @@ impl Compiler {
             builder_context: FunctionBuilderContext::new(),
             targets,
             trampoline: 0,
-            cache_sets: cache_sets(&sim.around.timing),
+            table_lengths: timing_tables(&sim.around.timing).map(|(_, length)| length),
             output,
         };
         compiler.trampoline = compiler
@@ -218,9 +221,10 @@ impl Compiler {
         let Output { mailbox, links, bails, traces, .. } = &mut self.output;
         let Sim { hart, code, ledger, around, .. } = sim;
         let (budget, timing) = ((deadline - ledger.cycles()) as i64, &mut around.timing);
-        assert_eq!(cache_sets(timing), self.cache_sets, "the machine's caches were exchanged");
-        [mailbox.instruction_lines, mailbox.data_lines] = caches(timing)
-            .map(|cache| cache.map_or(0, |it| it.latest().as_ptr().expose_provenance() as u64));
+        let tables = timing_tables(timing);
+        assert_eq!(tables.map(|(_, length)| length), self.table_lengths, "the core was exchanged");
+        [mailbox.instruction_lines, mailbox.data_lines, mailbox.counters, mailbox.targets] =
+            tables.map(|(address, _)| address);
         let mut retimer = Retimer { timing, ledger, code, links };
         mailbox.retimer = (&raw mut retimer).expose_provenance() as u64;
         mailbox.deadline = deadline;

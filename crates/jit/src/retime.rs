@@ -6,6 +6,7 @@
 //! holds that they cause. A block that is left halfway is booked in the same way.
 
 use std::cell::RefCell;
+use std::slice::Iter;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -21,8 +22,8 @@ pub struct Trace {
     lead: u64,
     /// With how each ends, packed, if no cache holds it. The last one ends as an ending says.
     instructions: Vec<(SiteId, u16)>,
-    /// For each instruction, the stretches that have ended with it.
-    stretches: RefCell<Vec<Vec<Stretch>>>,
+    /// For each instruction, the stretches that have ended at it. Empty until the first one.
+    stretches: RefCell<Box<[Vec<Stretch>]>>,
     /// In the order of their instructions: the fetches, the accesses, and both.
     touches: [Vec<Touch>; 3],
     /// For each way out, its outcome and where it leads, apart from the address.
@@ -39,20 +40,38 @@ struct Touch {
     instruction: u16,
     length: u8,
     is_store: bool,
-    site: SiteId,
     /// None for a fetch.
     group: Option<u16>,
     /// From the group's first address, or from zero.
     offset: u32,
 }
 
-/// Some instructions of a trace, from one state on, of which only the last may be unusual.
+/// How far a block has been booked.
+#[derive(Clone, Copy, PartialEq)]
+struct Progress {
+    /// The first instruction that is not counted yet, and the state before it.
+    instruction: u16,
+    state: StateNumber,
+    /// What caches have held that instruction so far, as far as the pipeline can tell.
+    held: u8,
+}
+
+/// What happens to the instruction at the end of a stretch.
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    /// One of its touches loses cycles.
+    Loss(Cause, u32),
+    /// It completes with this outcome, packed.
+    End(u16),
+}
+
+/// Some instructions that go as they were compiled to go, and then an event.
 struct Stretch {
-    /// The first one's index, the state before it, and the last one's outcome.
-    key: u64,
-    next: StateNumber,
+    from: Progress,
+    event: Event,
+    to: Progress,
     cycles: u64,
-    /// Those before the last one begins.
+    /// Those before the event's instruction begins.
     lead: u64,
     counter: Counter,
 }
@@ -86,9 +105,9 @@ impl Trace {
     pub fn new(block: &Block, timing: &OuterTiming, code: &Code) -> Trace {
         let (mut touches, mut latest_line) = (Vec::new(), None);
         for (instruction, planned) in (0..).zip(&block.instructions) {
-            let (site, facts) = (planned.site, &code[planned.site].facts);
+            let facts = &code[planned.site].facts;
             let (length, offset) = (facts.length, facts.address);
-            let fetch = Touch { instruction, length, is_store: false, site, group: None, offset };
+            let fetch = Touch { instruction, length, is_store: false, group: None, offset };
             let cache = timing.instruction_cache.as_ref();
             // Fetching from the line that was used last costs nothing and changes nothing.
             if let Some(lines) = cache.and_then(|it| it.lines_of(offset, length.into()))
@@ -115,12 +134,41 @@ impl Trace {
             start: block.start.pipeline,
             lead: block.lead,
             instructions: instructions.collect(),
-            stretches: RefCell::new(block.instructions.iter().map(|_| Vec::new()).collect()),
+            stretches: RefCell::default(),
             touches: [fetches, accesses, touches],
             endings: endings.collect(),
             addresses: block.groups.iter().map(|_| AtomicU32::new(0)).collect(),
             mode: AtomicU64::new(0),
         }
+    }
+
+    #[inline(always)]
+    fn address(&self, touch: &Touch) -> u32 {
+        let first = touch.group.map_or(0, |it| self.addresses[usize::from(it)].load(Relaxed));
+        first.wrapping_add(touch.offset)
+    }
+
+    /// Shows touches to the caches until one loses cycles.
+    #[inline(always)]
+    fn next_loss(
+        &self,
+        touches: &mut Iter<Touch>,
+        timing: &mut OuterTiming,
+    ) -> Option<(usize, Event)> {
+        for touch in touches {
+            let (address, length) = (self.address(touch), touch.length.into());
+            let (cause, lost) = match touch.group {
+                None => {
+                    let cache = timing.instruction_cache.as_mut()?;
+                    (Cause::InstructionCache, cache.fetch(address, length))
+                }
+                Some(_) => timing.data.as_mut()?.access(address, length, touch.is_store),
+            };
+            if lost > 0 {
+                return Some((touch.instruction.into(), Event::Loss(cause, lost)));
+            }
+        }
+        None
     }
 }
 
@@ -132,7 +180,7 @@ impl Retimer<'_> {
         };
         let [.., touches] = &trace.touches;
         let touched = touches.partition_point(|it| usize::from(it.instruction) < index);
-        self.book(trace, &touches[..touched], index - 1, outcome, 0)
+        self.book(trace, &touches[..touched], index - 1, outcome)
     }
 
     /// Books a whole block, whose last instruction has been `held` and has paid for that already.
@@ -145,110 +193,87 @@ impl Retimer<'_> {
             ([false, _], [_, accesses, _]) => accesses,
             (_, [.., both]) => both,
         };
-        let (cycles, pipeline) =
-            self.book(trace, touches, trace.instructions.len() - 1, outcome, held);
+        let outcome = if held == 0 { outcome } else { self.held_longer(outcome, held).packed() };
+        let (cycles, pipeline) = self.book(trace, touches, trace.instructions.len() - 1, outcome);
         let is_usual = pipeline == usual.pipeline;
         let mode = if is_usual { 0 } else { self.links.key(Position { pipeline, ..usual }) };
         trace.mode.store(mode, Relaxed);
         cycles
     }
 
-    #[inline]
+    #[inline(always)]
     fn book(
         &mut self,
         trace: &Trace,
         touches: &[Touch],
         last: usize,
-        last_outcome: u16,
-        last_held: u64,
-    ) -> (u64, StateNumber) {
-        let (mut first, mut state, mut cycles) = (0, trace.start, 0);
-        let (mut held_one, mut held) = (last, 0);
-        for touch in touches {
-            let lost = self.touch(trace, touch);
-            if lost == 0 {
-                continue;
-            }
-            if held > 0 && held_one != usize::from(touch.instruction) {
-                let outcome = trace.instructions[held_one].1;
-                cycles += self.stretch(trace, first, held_one, outcome, held, &mut state).0;
-                (first, held) = (held_one + 1, 0);
-            }
-            (held_one, held, cycles) = (touch.instruction.into(), held + lost, cycles + lost);
-        }
-        if held_one != last {
-            let outcome = trace.instructions[held_one].1;
-            cycles += self.stretch(trace, first, held_one, outcome, held, &mut state).0;
-            (first, held) = (held_one + 1, 0);
-        }
-        let (rest, lead) =
-            self.stretch(trace, first, last, last_outcome, held + last_held, &mut state);
-        debug_assert!(cycles - held + lead <= trace.lead, "an instruction may have begun too late");
-        (cycles + rest, state)
-    }
-
-    #[inline(always)]
-    fn touch(&mut self, trace: &Trace, touch: &Touch) -> u64 {
-        let (cause, lost) = match (touch.group, &mut *self.timing) {
-            (None, OuterTiming { instruction_cache: Some(cache), .. }) => {
-                (Cause::InstructionCache, cache.fetch(touch.offset, touch.length.into()))
-            }
-            (Some(group), OuterTiming { data: Some(data), .. }) => {
-                let first = trace.addresses[usize::from(group)].load(Relaxed);
-                data.access(first.wrapping_add(touch.offset), touch.length.into(), touch.is_store)
-            }
-            _ => return 0,
-        };
-        if lost > 0 {
-            self.ledger.explain_hold(touch.site, cause, lost.into());
-        }
-        lost.into()
-    }
-
-    /// Counts the instructions from `first` to `last`, and gives their cycles, without `held`, and
-    /// their lead.
-    #[inline(always)]
-    fn stretch(
-        &mut self,
-        trace: &Trace,
-        first: usize,
-        last: usize,
         outcome: u16,
-        held: u64,
-        state: &mut StateNumber,
-    ) -> (u64, u64) {
+    ) -> (u64, StateNumber) {
+        let mut stretches = trace.stretches.borrow_mut();
+        if stretches.is_empty() {
+            *stretches = trace.instructions.iter().map(|_| Vec::new()).collect();
+        }
+        let mut from = Progress { instruction: 0, state: trace.start, held: 0 };
+        let (mut touches, mut cycles) = (touches.iter(), 0);
+        loop {
+            let loss = trace.next_loss(&mut touches, self.timing);
+            let (at, event) = loss.unwrap_or((last, Event::End(outcome)));
+            let known = &mut stretches[at];
+            let stretch = match known.iter().find(|it| it.from == from && it.event == event) {
+                Some(stretch) => stretch,
+                None => known.push_mut(self.ask(trace, from, at, event)),
+            };
+            debug_assert!(
+                at == usize::from(from.instruction) || cycles + stretch.lead <= trace.lead,
+                "an instruction may have begun too late"
+            );
+            stretch.counter.add_one();
+            (from, cycles) = (stretch.to, cycles + stretch.cycles);
+            if loss.is_none() {
+                return (cycles, from.state);
+            }
+        }
+    }
+
+    fn held_longer(&self, outcome: u16, cycles: u64) -> Outcome {
         let usual = Outcome::unpack(outcome);
-        let held = (u64::from(usual.held) + held).min(self.ledger.saturation().into()) as u8;
-        let outcome = Outcome { held, ..usual }.packed();
-        let key = (first as u64) << 48 | u64::from(state.0) << 16 | u64::from(outcome);
-        let known = &mut trace.stretches.borrow_mut()[last];
-        let index = known.iter().position(|stretch| stretch.key == key).unwrap_or_else(|| {
-            known.push(self.ask(key, &trace.instructions[first..=last], outcome, *state));
-            known.len() - 1
-        });
-        known[index].counter.add_one();
-        *state = known[index].next;
-        (known[index].cycles, known[index].lead)
+        let held = (u64::from(usual.held) + cycles).min(self.ledger.saturation().into());
+        Outcome { held: held as u8, ..usual }
     }
 
     #[cold]
-    fn ask(
-        &mut self,
-        key: u64,
-        usual: &[(SiteId, u16)],
-        last: u16,
-        mut state: StateNumber,
-    ) -> Stretch {
-        let (mut charge, mut cycles, mut lead) = (Charge::default(), 0, 0);
-        for (index, &(site, outcome)) in usual.iter().enumerate() {
-            let outcome = if index + 1 == usual.len() { last } else { outcome };
-            let step = self.ledger.step_for(&self.code[site], state, Outcome::unpack(outcome));
-            charge.steps.push(step);
-            charge.holds.extend(fixed_holds(&self.code[site]).map(|(why, it)| (site, why, it)));
-            let held = fixed_hold(&self.code[site]);
-            (state, lead, cycles) =
-                (self.ledger[step].next, cycles, cycles + self.ledger[step].cycles + held);
+    fn ask(&mut self, trace: &Trace, from: Progress, at: usize, event: Event) -> Stretch {
+        let (mut charge, mut to, mut cycles) = (Charge::default(), from, 0);
+        for &(site, outcome) in &trace.instructions[from.instruction.into()..at] {
+            cycles += self.complete(site, outcome, &mut to, &mut charge);
         }
-        Stretch { key, next: state, cycles, lead, counter: self.ledger.add_counter(charge) }
+        let (lead, (site, _)) = (cycles, trace.instructions[at]);
+        cycles += match event {
+            Event::End(outcome) => self.complete(site, outcome, &mut to, &mut charge),
+            Event::Loss(cause, lost) => {
+                charge.holds.push((site, cause, lost.into()));
+                to.held = (u32::from(to.held) + lost).min(self.ledger.saturation().into()) as u8;
+                lost.into()
+            }
+        };
+        Stretch { from, event, to, cycles, lead, counter: self.ledger.add_counter(charge) }
+    }
+
+    /// Adds an instruction to a charge, and gives its cycles without those lost to caches.
+    fn complete(
+        &mut self,
+        site: SiteId,
+        outcome: u16,
+        progress: &mut Progress,
+        charge: &mut Charge,
+    ) -> u64 {
+        let (decoded, outcome) =
+            (&self.code[site], self.held_longer(outcome, progress.held.into()));
+        let step = self.ledger.step_for(decoded, progress.state, outcome);
+        charge.steps.push(step);
+        charge.holds.extend(fixed_holds(decoded).map(|(why, cycles)| (site, why, cycles)));
+        let (instruction, state) = (progress.instruction + 1, self.ledger[step].next);
+        *progress = Progress { instruction, state, held: 0 };
+        self.ledger[step].cycles + fixed_hold(decoded)
     }
 }

@@ -11,9 +11,11 @@ pub struct Mailbox {
     pub deadline: u64,
     /// The address of the [`Retimer`].
     pub retimer: u64,
-    /// The addresses of the `latest` lines of the two caches.
+    /// The addresses of the `latest` lines of the two caches, and of the predictor's tables.
     pub instruction_lines: u64,
     pub data_lines: u64,
+    pub counters: u64,
+    pub targets: u64,
     /// On return: the key of the position that could not be entered, or the number of a bail-out.
     /// Keys are at least 2 to the power of 32.
     pub exit: u64,

@@ -220,9 +220,8 @@ impl Ledger {
         self.instructions += u64::from(step.retires) * times;
     }
 
-    /// Gives the cause of cycles that pass by [`Ledger::advance`].
     #[inline]
-    pub fn explain_hold(&mut self, site: SiteId, cause: Cause, cycles: u64) {
+    fn explain_hold(&mut self, site: SiteId, cause: Cause, cycles: u64) {
         let [whole, measured] = &mut **self.accounts[site.index()].holds.get_or_insert_default();
         whole[cause] += cycles;
         measured[cause] += u64::from(self.is_measuring) * cycles;

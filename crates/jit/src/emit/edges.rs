@@ -78,11 +78,18 @@ impl Emitter<'_, '_> {
                 exit.written += 1;
                 return;
             }
-            Ways::Fork(test, sides) => (self.test(test, exit), sides),
+            Ways::Fork(test, sides) => (test, sides),
         };
         let labels = [(); 2].map(|()| self.builder.create_block());
-        self.builder.ins().brif(test, labels[1], &[], labels[0], &[]);
         let least = if self.region.effort == Effort::Thorough { ways.count() / RARE } else { 0 };
+        if let Test::Mispredicted { kind, jumps, target } = test
+            && sides[1].count() < least
+        {
+            let target = self.target_in_mode(target, 0, exit.ending);
+            self.skip_if_settled(exit.block.last().position.pc, *kind, *jumps, target, labels[0]);
+        }
+        let holds = self.test(test, exit);
+        self.builder.ins().brif(holds, labels[1], &[], labels[0], &[]);
         for (side, label) in sides.iter().zip(labels) {
             match side.count() <= least {
                 true => self.switch_to_cold(label),

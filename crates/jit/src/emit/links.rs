@@ -22,7 +22,7 @@ impl Emitter<'_, '_> {
     pub(super) fn link_block(&mut self) {
         let Some(link) = self.link else { return };
         let key = self.builder.block_params(link)[0];
-        self.builder.switch_to_block(link);
+        self.switch_to_cold(link);
         let hash = self.builder.ins().imul_imm_u(key, Links::MULTIPLIER as i64);
         let first = self.builder.ins().ushr_imm_u(hash, i64::from(64 - Links::INDEX_BITS));
         let probe = self.builder.create_block();
@@ -41,7 +41,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn follow_block(&mut self, cell: Value) {
-        self.builder.switch_to_block(self.follow);
+        self.switch_to_cold(self.follow);
         let [code, number, lead] =
             Links::ENTRY_OFFSETS.map(|at| self.builder.ins().load(I64, TRUSTED, cell, at));
         let budget = self.builder.use_var(self.budget);

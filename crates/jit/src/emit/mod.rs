@@ -7,9 +7,11 @@
 mod caches;
 mod edges;
 mod instructions;
+mod layout;
 mod links;
 mod memory;
 mod operations;
+mod prediction;
 mod slots;
 
 use std::rc::Rc;
@@ -144,6 +146,7 @@ pub fn region(
     emitter.link_block();
     emitter.follow_block(cell);
     emitter.exit_block(exit, region_number);
+    layout::spread_cold(builder.func);
 }
 
 fn go_to_entry(builder: &mut FunctionBuilder, number: Value, entries: Vec<Block>) {

@@ -23,11 +23,16 @@ impl Memory {
         self.port(self.regions.values().find(|region| region.contains(address)))
     }
 
+    /// Where regions start and end.
+    pub(crate) fn region_edges(&self) -> impl Iterator<Item = u64> + Clone {
+        self.regions.values().flat_map(|region| {
+            [u64::from(region.start), u64::from(region.start) + u64::from(region.bytes)]
+        })
+    }
+
     /// The region that holds an address, or else the gap between regions that does.
     pub(crate) fn same_port_around(&self, address: u32) -> Range<u64> {
-        let edges = self.regions.values().flat_map(|region| {
-            [u64::from(region.start), u64::from(region.start) + u64::from(region.bytes)]
-        });
+        let edges = self.region_edges();
         let start = edges.clone().filter(|&edge| edge <= address.into()).max();
         start.unwrap_or(0)..edges.filter(|&edge| edge > address.into()).min().unwrap_or(1 << 32)
     }

@@ -55,6 +55,14 @@ impl Cache {
         [address >> self.line_shift, last >> self.line_shift]
     }
 
+    /// Whether `length` bytes lie in one of the [latest](Cache::latest) lines.
+    #[inline(always)]
+    pub(super) fn is_quiet(&self, address: u32, length: u32, write: bool) -> bool {
+        let [first, last] = self.lines_of(address, length);
+        let latest = self.latest[first as usize & (self.latest.len() - 1)];
+        latest[usize::from(write)] == first && first == last
+    }
+
     /// The cycles lost in touching `length` bytes, if the memory behind has `wait` wait states.
     #[inline(always)]
     pub(super) fn access(&mut self, address: u32, length: u32, write: bool, wait: u32) -> u32 {
@@ -80,9 +88,6 @@ impl Cache {
     #[inline(always)]
     fn touch(&mut self, number: u32, write: bool, transfer: u32) -> u32 {
         let set = number as usize & (self.latest.len() - 1);
-        if !write && self.latest[set][0] == number {
-            return 0;
-        }
         // Each line moves down one place, up to the one that is wanted or else out of the set.
         let mut moved = Line { number, write_back_cycles: 0 };
         let lines = &mut self.lines[set * self.ways..][..self.ways];

@@ -22,4 +22,4 @@ pub use cause::{Cause, Stalls};
 pub use facts::{ClassId, Facts, Outcome};
 pub use outer::{DataTiming, InstructionCache, OuterTiming};
 pub use pipeline::{Pipeline, PipelineState, Transition};
-pub use predictor::{BranchKind, Predictor};
+pub use predictor::{BranchKind, Predictor, Settled};

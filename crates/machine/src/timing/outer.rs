@@ -27,6 +27,8 @@ pub struct DataTiming {
     cache: Option<Cache>,
     memory: Memory,
     paid_in_pipeline: u32,
+    /// No line of the cache has bytes on both sides of a region's edge.
+    lines_are_whole: bool,
 }
 
 impl OuterTiming {
@@ -38,7 +40,14 @@ impl OuterTiming {
         let paid = memory.pipeline_data_wait();
         let varies = cache.is_some() || memory.all_ports().any(|port| port.data_wait != paid);
         let paid_in_pipeline = paid.unsigned_abs();
-        let data = varies.then(|| DataTiming { cache, memory: memory.clone(), paid_in_pipeline });
+        let line = cache.as_ref().map_or(1, |cache| 1 << cache.line_shift());
+        let lines_are_whole = memory.region_edges().all(|edge| edge.is_multiple_of(line));
+        let data = varies.then(|| DataTiming {
+            cache,
+            memory: memory.clone(),
+            paid_in_pipeline,
+            lines_are_whole,
+        });
         OuterTiming { instruction_cache, data, predictor: Predictor::new(predictor) }
     }
 
@@ -64,8 +73,11 @@ impl InstructionCache {
     }
 
     /// The cycles that fetching one instruction loses to [`Cause::InstructionCache`].
-    #[inline]
+    #[inline(always)]
     pub fn fetch(&mut self, address: u32, length: u32) -> u32 {
+        if self.cache.is_quiet(address, length, false) {
+            return 0;
+        }
         let port = self.memory.port_at(address);
         match port.cached {
             true => self.cache.access(address, length, false, port.fetch_wait.unsigned_abs()),
@@ -85,8 +97,12 @@ impl DataTiming {
     }
 
     /// The cycles that one load or store loses beyond those that the pipeline books.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
+        let whole = self.cache.as_ref().filter(|_| self.lines_are_whole);
+        if whole.is_some_and(|cache| cache.is_quiet(address, length, write)) {
+            return (Cause::DataCache, 0);
+        }
         let port = self.memory.port_at(address);
         let wait = port.data_wait.unsigned_abs();
         match self.cache.as_mut().filter(|_| port.cached) {

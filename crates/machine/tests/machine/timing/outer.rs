@@ -60,3 +60,11 @@ fn a_bimodal_predictor_forgives_one_exit_and_needs_the_right_target() {
     let wrong = [8, 8, 12].map(|target| predictor.resolve(104, BranchKind::Indirect, true, target));
     assert_eq!(wrong, [true, false, true]);
 }
+
+#[test]
+fn a_line_that_is_in_the_cache_does_not_hide_the_uncached_region_within_it() {
+    let region = "memory.regions.io={ start = 8, bytes = 8, data_wait = 4, cached = false }";
+    let cache = "memory.data_cache={ bytes = 64, line_bytes = 16, miss_cycles = 5 }";
+    let mut data = outer(&[region, cache]).data.unwrap();
+    assert_eq!([0, 4, 8].map(|address| data.access(address, 4, false).1), [5, 0, 4]);
+}
