@@ -120,8 +120,8 @@ class Bench:
             run([*family.compiler, *more, "-o", elf])
         return elf
 
-    def program(self, family: Family, name: str) -> float:
-        """Prints a row, and gives the ratio of a plain run."""
+    def program(self, family: Family, name: str) -> list[float]:
+        """Prints a row, and gives the ratios without and with caches."""
         elf = self.build(family, name)
         machine: Command = [elf, "--core", family.core]
         ours: Command = [self.coresweep, "run", "-q", *machine]
@@ -136,7 +136,7 @@ class Bench:
         memory = max(it.mebibytes for it in (plain, cached, profile))
         cells = [family.core, name, *(f"{it:.2f}" for it in ratios), f"{memory:.0f}"]
         print(*cells, f"{plain.cpu_seconds * 1e3:.0f}", sep="\t", flush=True)
-        return ratios[0]
+        return ratios[:2]
 
     def programs(self, only: list[str]) -> None:
         print("core\tprogram\tspeed/QEMU's\twith caches\tprofile/run\tMiB\tms")
@@ -145,8 +145,9 @@ class Bench:
         for family in RV32, MIPS:
             ratios = {it: self.program(family, it) for it in names if it != "library"}
             if all(it in ratios for it in STANDARD):
-                mean = statistics.geometric_mean(ratios[it] for it in STANDARD)
-                print(f"{family.core}\tmean of the first four\t{mean:.2f}")
+                columns = zip(*(ratios[it] for it in STANDARD), strict=True)
+                means = [f"{statistics.geometric_mean(it):.2f}" for it in columns]
+                print(family.core, "mean of the first four", *means, sep="\t")
         if "library" in names:
             self.program(GLIBC, "library")
 
