@@ -142,12 +142,6 @@ impl Trace {
         }
     }
 
-    #[inline(always)]
-    fn address(&self, touch: &Touch) -> u32 {
-        let first = touch.group.map_or(0, |it| self.addresses[usize::from(it)].load(Relaxed));
-        first.wrapping_add(touch.offset)
-    }
-
     /// Shows touches to the caches until one loses cycles.
     #[inline(always)]
     fn next_loss(
@@ -156,13 +150,17 @@ impl Trace {
         timing: &mut OuterTiming,
     ) -> Option<(usize, Event)> {
         for touch in touches {
-            let (address, length) = (self.address(touch), touch.length.into());
+            let length = touch.length.into();
             let (cause, lost) = match touch.group {
                 None => {
                     let cache = timing.instruction_cache.as_mut()?;
-                    (Cause::InstructionCache, cache.fetch(address, length))
+                    (Cause::InstructionCache, cache.fetch(touch.offset, length))
                 }
-                Some(_) => timing.data.as_mut()?.access(address, length, touch.is_store),
+                Some(group) => {
+                    let first = self.addresses[usize::from(group)].load(Relaxed);
+                    let address = first.wrapping_add(touch.offset);
+                    timing.data.as_mut()?.access(address, length, touch.is_store)
+                }
             };
             if lost > 0 {
                 return Some((touch.instruction.into(), Event::Loss(cause, lost)));
@@ -237,8 +235,7 @@ impl Retimer<'_> {
 
     fn held_longer(&self, outcome: u16, cycles: u64) -> Outcome {
         let usual = Outcome::unpack(outcome);
-        let held = (u64::from(usual.held) + cycles).min(self.ledger.saturation().into());
-        Outcome { held: held as u8, ..usual }
+        Outcome { held: self.ledger.saturated(u64::from(usual.held) + cycles), ..usual }
     }
 
     #[cold]
@@ -252,7 +249,7 @@ impl Retimer<'_> {
             Event::End(outcome) => self.complete(site, outcome, &mut to, &mut charge),
             Event::Loss(cause, lost) => {
                 charge.holds.push((site, cause, lost.into()));
-                to.held = (u32::from(to.held) + lost).min(self.ledger.saturation().into()) as u8;
+                to.held = self.ledger.saturated(u64::from(to.held) + u64::from(lost));
                 lost.into()
             }
         };

@@ -113,6 +113,12 @@ impl Ledger {
         self.saturation
     }
 
+    /// The [`Outcome::held`] of a hold of this many cycles.
+    #[inline]
+    pub fn saturated(&self, cycles: u64) -> u8 {
+        cycles.min(self.saturation.into()) as u8
+    }
+
     #[inline]
     pub fn cycles(&self) -> u64 {
         self.cycles

@@ -88,7 +88,7 @@ impl Sim {
             held += cycles;
         }
         let mut outcome = Outcome {
-            held: held.min(self.ledger.saturation().into()) as u8,
+            held: self.ledger.saturated(held),
             jumped: target.is_some(),
             mispredicted: false,
             ..record.outcome

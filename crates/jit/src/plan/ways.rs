@@ -126,7 +126,7 @@ pub fn fixed_hold(decoded: &Decoded) -> u64 {
 pub fn of(sim: &mut Sim, site: SiteId, position: Position, habits: &Habits) -> Ways {
     let decoded = &sim.code[site];
     let saturation = sim.ledger.saturation();
-    let least = fixed_hold(decoded).min(saturation.into()) as u8;
+    let least = sim.ledger.saturated(fixed_hold(decoded));
     let (shape, layout) = (&habits.shape, sim.hart.isa.layout());
     let indices = (0..decoded.flat.ops.len()).filter(|_| shape.steers);
     let mut explorer = Explorer {
