@@ -1,10 +1,8 @@
 //! The assembler, the disassembler and the C header.
 //!
-//! Invariant: all syntax comes from the descriptions. What is known of a family here is its
-//! toolchain's conventions, in one table.
+//! Invariant: all syntax comes from the descriptions, and all conventions from the family's record.
 
 mod assemble;
-mod convention;
 mod disassemble;
 mod header;
 mod image;
@@ -17,3 +15,4 @@ pub use disassemble::disassemble;
 pub use header::header;
 pub use image::Image;
 pub use listing::listing;
+pub use words::to_bytes;

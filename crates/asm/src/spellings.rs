@@ -2,8 +2,6 @@
 
 use coresweep_spec::{Field, Part, Style};
 
-use crate::assemble::is_name_char;
-
 const MOST_SPELLINGS: usize = 16;
 
 /// The ways to write a field's bits as one name.
@@ -38,4 +36,8 @@ fn texts(field: &Field, style: &Style, bits: u64) -> Vec<String> {
             starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")));
         pairs.take(MOST_SPELLINGS).collect()
     })
+}
+
+pub fn is_name_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '.' | '$')
 }

@@ -35,3 +35,15 @@ pub fn to_bytes(isa: &Isa, word: u64, length: u32) -> Vec<u8> {
     }
     bytes
 }
+
+/// The size of each number after a directive such as `.word`.
+pub fn directive_bytes(isa: &Isa, directive: &str) -> Option<u32> {
+    Some(match directive {
+        ".byte" => 1,
+        ".half" | ".hword" | ".short" | ".2byte" => 2,
+        ".word" | ".int" => isa.family().assembler.word_bytes,
+        ".long" | ".4byte" => 4,
+        ".dword" | ".quad" | ".8byte" => 8,
+        _ => return None,
+    })
+}

@@ -3,13 +3,9 @@
 use std::borrow::Cow;
 
 use coresweep_source::{Catalogue, Files};
-use include_dir::{Dir, include_dir};
 
-static FOLDERS: [(&str, Dir); 3] = [
-    ("isa-specs", include_dir!("$CARGO_MANIFEST_DIR/isa-specs")),
-    ("workloads", include_dir!("$CARGO_MANIFEST_DIR/workloads")),
-    ("results", include_dir!("$CARGO_MANIFEST_DIR/results")),
-];
+/// Each file's path and contents, in order of path. `build.rs` chooses them.
+static FILES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
 
 /// Finds the shipped things by name, and all other files by path.
 pub fn files() -> Files {
@@ -18,23 +14,16 @@ pub fn files() -> Files {
 
 struct Embedded;
 
-/// The embedded folder that a path begins with, and the rest of the path.
-fn split(path: &str) -> Option<(&'static Dir<'static>, &str)> {
-    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-    FOLDERS.iter().find(|(name, _)| *name == first).map(|(_, folder)| (folder, rest))
-}
-
 impl Catalogue for Embedded {
     fn file(&self, path: &str) -> Option<Cow<'static, [u8]>> {
-        let (root, rest) = split(path)?;
-        Some(root.get_file(rest)?.contents().into())
+        FILES.binary_search_by_key(&path, |file| file.0).ok().map(|index| FILES[index].1.into())
     }
 
     fn entries(&self, folder: &str) -> Vec<String> {
-        let folder = split(folder)
-            .and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
-        let names =
-            folder.into_iter().flat_map(Dir::entries).filter_map(|it| it.path().file_name());
-        names.map(|name| name.to_string_lossy().into_owned()).collect()
+        let inside =
+            FILES.iter().filter_map(|(path, _)| path.strip_prefix(folder)?.strip_prefix('/'));
+        let mut names: Vec<&str> = inside.filter_map(|rest| rest.split('/').next()).collect();
+        names.dedup();
+        names.into_iter().map(str::to_owned).collect()
     }
 }

@@ -7,8 +7,7 @@ use coresweep_source::{Error, Files, Result};
 use coresweep_workload::{Engine, InputValue, Measurement, Run, RunOptions, Workload};
 use signal_hook::consts::SIGINT;
 
-use crate::machine::{MachineArguments, assignment};
-use crate::run_report::machine_name;
+use crate::machine::{MachineArguments, assignment, machine_name};
 
 #[derive(Args)]
 pub struct ProgramArguments {

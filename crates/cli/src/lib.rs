@@ -32,6 +32,8 @@ mod library;
 mod machine;
 mod progress;
 mod run_report;
+mod stages;
+mod status;
 mod terminal;
 
 pub use coresweep_source::{Error, Result};

@@ -86,3 +86,12 @@ impl MachineArguments {
         })
     }
 }
+
+/// The core's name and its extensions', for a heading.
+pub fn machine_name(machine: &Machine) -> String {
+    [vec![machine.core.name.clone()], extensions(machine)].concat().join(" + ")
+}
+
+pub fn extensions(machine: &Machine) -> Vec<String> {
+    machine.extensions().map(|module| module.name.clone()).collect()
+}

@@ -8,8 +8,9 @@ use coresweep_workload::{Measurement, Status};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::command_line::FAILED;
 use crate::job::Job;
+use crate::machine::extensions;
+use crate::status::FAILED;
 use crate::terminal;
 
 const CYCLE_LIMIT: i32 = 124;
@@ -172,15 +173,6 @@ pub fn stalls(tally: &Tally) -> IndexMap<String, u64> {
     let mut stalls: IndexMap<_, _> = tally.named_stalls().filter(|&(_, lost)| lost > 0).collect();
     stalls.sort_by(|_, a, _, b| b.cmp(a));
     stalls
-}
-
-fn extensions(machine: &Machine) -> Vec<String> {
-    machine.extensions().map(|module| module.name.clone()).collect()
-}
-
-/// The core's name and its extensions', for a heading.
-pub fn machine_name(machine: &Machine) -> String {
-    [vec![machine.core.name.clone()], extensions(machine)].concat().join(" + ")
 }
 
 /// The figures for a reader.

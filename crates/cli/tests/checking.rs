@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::support::Shell;
 use crate::support::{Folder, tool_output};
 
 const CLEARS_BSS: &str =

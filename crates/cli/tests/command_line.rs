@@ -2,15 +2,15 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{coresweep, finish, project};
+use crate::support::{coresweep, finish};
 
 #[test]
-fn list_names_every_workload_folder_with_its_variants() {
-    let folders = project("workloads").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let folders = folders.filter(|folder| folder.join("workload.toml").exists());
+fn list_names_every_workload_with_its_variants() {
+    let manifests = crate::support::files_under("workloads", "toml").into_iter();
+    let files = manifests.filter(|path| !path.contains("/shared/"));
     let listed = coresweep(&["list", "workloads", "--json"]).json();
     let listed = listed.as_array().unwrap();
-    assert_eq!(listed.len(), folders.count());
+    assert_eq!(listed.len(), files.count());
     assert!(listed.iter().all(|it| it["name"].is_string() && it["variants"][0].is_string()));
 }
 
@@ -45,4 +45,18 @@ fn bash_completes_commands_options_and_their_values() {
         let bash = finish(assert_cmd::Command::new("bash").write_stdin(format!("{script}{ask}")));
         assert_eq!(bash.stdout.trim(), expected, "{}", bash.stderr);
     }
+}
+
+#[test]
+fn emit_needs_something_to_emit() {
+    coresweep(&["emit", "header"]).failed_with(&["name one with `--ext`"]);
+    coresweep(&["emit", "verilog", "--core", "ibex", "--ext", "rv32m"])
+        .failed_with(&["nothing is added to `ibex`"]);
+    coresweep(&["emit", "ir", "--instruction", "addd"]).failed_with(&["did you mean `add`"]);
+}
+
+#[test]
+fn the_ir_is_printed_at_each_stage() {
+    let printed = coresweep(&["emit", "ir", "--core", "ibex", "--instruction", "divu a0, a1, a2"]);
+    insta::assert_snapshot!(printed.stdout);
 }

@@ -159,7 +159,7 @@ fn descriptions() {
     let small = ["example-", "/z", "xascon", "chimera", "keccak", "sha3-", "rv32a"];
     let mut originals = with(files_under("isa-specs/extensions", "isa"), &small);
     originals.extend(files_under("crates/spec/tests", "isa"));
-    originals.extend(files_under("crates/cli/tests", "isa"));
+    originals.extend(files_under("crates/jit/tests", "isa"));
     fuzz(30, &originals, "a.isa", |original| {
         let core = if original.contains("pic24") { "pic24" } else { "ibex" };
         let emit = |what| format!("emit {what} --core {core} --ext a.isa");
@@ -177,7 +177,7 @@ fn cores() {
 
 #[test]
 fn workloads() {
-    let originals = with(files_under("workloads", "toml"), &["ascon-mac", "aes", "sha-256"]);
+    let originals = with(files_under("workloads", "toml"), &["masked-ascon", "aes", "sha-256"]);
     fuzz(10, &originals, "workload.toml", |_| "run . --max-cycles 200000".into());
 }
 
@@ -190,7 +190,7 @@ fn studies() {
 
 #[test]
 fn assembly() {
-    fuzz(16, &files_under("crates/cli/tests", "s"), "a.s", |original| {
+    fuzz(16, &files_under("crates", "s"), "a.s", |original| {
         let core = core_for(original).0;
         format!("asm a.s --core {core} -o a.elf; disasm a.elf --core {core}")
     });
@@ -202,5 +202,5 @@ fn programs() {
     fuzz(10, &with(files_under("workloads/ascon", "elf"), &["mac-"]), "a.elf", |_| {
         commands("a.elf")
     });
-    fuzz(6, &files_under("crates/cli/tests", "hex"), "a.hex", |_| commands("a.hex"));
+    fuzz(6, &files_under("crates/jit/tests", "hex"), "a.hex", |_| commands("a.hex"));
 }

@@ -1,103 +1,13 @@
-//! `coresweep leakage`: its verdicts on shipped workloads, and its samples on programs small
-//! enough to count their switching.
+//! `coresweep leakage`: its verdicts on shipped workloads, its files and its errors.
 
 use serde_json::{Value, json};
 
+use crate::support::Shell;
 use crate::support::{Folder, coresweep};
+use coresweep_testing::secret::{WORKLOAD, dependences, own};
 
 fn shipped(arguments: &str) -> Value {
     coresweep(&format!("leakage --json {arguments}").split(' ').collect::<Vec<_>>()).json()
-}
-
-/// Each dependence as its kind and its mnemonic, without repeats.
-pub fn dependences(report: &Value) -> Vec<String> {
-    let rows = report["dependences"].as_array().unwrap().iter().map(|row| {
-        let mnemonic = row["instruction"].as_str().unwrap().split(' ').next().unwrap();
-        format!("{} {mnemonic}", row["kind"].as_str().unwrap())
-    });
-    let rows = Vec::from_iter(rows.collect::<std::collections::BTreeSet<_>>());
-    assert_eq!(report["constant_time"], rows.is_empty());
-    rows
-}
-
-const UNIT: &str = r#"extension unit {
-    state a: u32;
-    state b: u32;
-    shared fn twice(x: u32) -> u32 { let y = x ^ 0x100; tick; y }
-
-    insn "spread {rs1}" {
-        encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rd = 0, rs2 = 0);
-        let kept = rs1 + 1;
-        detach;
-        tick;
-        tick;
-        a = kept;
-        tick;
-        b = 1;
-    }
-    insn "nest {rd}, {rs1}" {
-        encode rv32 R(opcode = CUSTOM_0, funct3 = 1, funct7 = 0, rs2 = 0);
-        let outer = rs1 + 1;
-        rd = twice(rs1) & outer;
-    }
-    insn "dawdle {rs1}" {
-        encode rv32 R(opcode = CUSTOM_0, funct3 = 2, funct7 = 0, rd = 0, rs2 = 0);
-        let is_odd = rs1[0];
-        detach;
-        if is_odd { tick; }
-    }
-    insn "draw {rd}" {
-        encode rv32 R(opcode = CUSTOM_0, funct3 = 3, funct7 = 0, rs1 = 0, rs2 = 0);
-        rd = random(32);
-    }
-    register memory[0x4200_0000]: u32 {
-        write(value) { let kept = value + 1; tick; a = kept; }
-    }
-}"#;
-
-pub const WORKLOAD: &str = r#"format = 1
-core = "cv32e40p"
-[window]
-start = "open"
-end = "close"
-[inputs.key]
-symbol = "key"
-value = "0e000000"
-secret = true
-[inputs.mask]
-symbol = "mask"
-value = "00000000"
-random = true
-[variants.only]
-program = "app.elf"
-extensions = ["unit.isa"]
-"#;
-
-/// A workload whose code has the key, 14 if it is fixed, in `a0`, and its address in `s0`.
-pub fn own(before: &str, window: &str) -> Folder {
-    let folder = Folder::new();
-    let source = format!(
-        ".globl _start, open, close, key, mask\n_start: la s0, key; lw a0, 0(s0); {before}\n\
-         open: {window}\nclose: li a0, 0; li a7, 93; ecall\n\
-         .data\nkey: .word 0, 0\n.size key, 8\nmask: .word 0\n.size mask, 4\n.word 0\n"
-    );
-    folder.write("app.s", source);
-    folder.write("unit.isa", UNIT);
-    folder.write("workload.toml", WORKLOAD);
-    let assembled = folder.coresweep("asm app.s --core cv32e40p --ext unit.isa -o app.elf");
-    assert_eq!(assembled.status, 0, "{}", assembled.stderr);
-    folder
-}
-
-fn assess(folder: &Folder, options: &str) -> Value {
-    folder.coresweep(format!("leakage . --json --traces 400 {options}").trim_end()).json()
-}
-
-/// The fixed class's trace, without noise.
-fn samples(folder: &Folder, model: &str) -> Vec<f64> {
-    assess(folder, &format!("--noise 0 --model {model} --csv t.csv"));
-    let mut rows = csv::Reader::from_path(folder.path("t.csv")).unwrap();
-    rows.records().map(|row| row.unwrap()[2].parse().unwrap()).collect()
 }
 
 #[test]
@@ -163,63 +73,6 @@ fn the_result_is_the_same_on_any_number_of_threads_but_not_with_another_seed() {
 }
 
 #[test]
-fn a_detached_unit_switches_tick_by_tick_beside_the_core() {
-    // 15 is latched; `t0` takes 7; `a` takes 15; and after the window, `b` takes 1.
-    let folder = own("nop", "spread a0; li t0, 7; li t1, 3");
-    assert_eq!(samples(&folder, "distance"), [4.0, 3.0, 4.0 + 2.0, 1.0]);
-    let weights = samples(&folder, "weight");
-    assert_eq!(Vec::from_iter(weights.iter().map(|it| it - weights[0])), [0.0, 3.0, 9.0, 10.0]);
-
-    // The core is at another instruction when the unit leaks for the second time.
-    let leaks = &assess(&folder, "")["leaking_instructions"];
-    assert_eq!(leaks.as_array().unwrap().len(), 1);
-    assert_eq!(
-        [&leaks[0]["instruction"], &leaks[0]["leaking_samples"]],
-        [&json!("spread a0"), &json!(2)]
-    );
-}
-
-#[test]
-fn a_unit_is_seen_however_it_was_started() {
-    let before_the_window = own("spread a0", "nop; nop; nop");
-    assert_eq!(samples(&before_the_window, "distance"), [0.0, 4.0, 1.0]);
-    let after_a_wait = own("spread zero", "spread a0");
-    assert_eq!(samples(&after_a_wait, "distance"), [0.0, 1.0, 1.0, 3.0, 0.0, 3.0, 0.0]);
-    // The caller keeps 15 and the function 0x10e; then `t0` takes 14.
-    assert_eq!(samples(&own("nop", "nest t0, a0"), "distance"), [8.0, 3.0]);
-    assert_eq!(samples(&own("li t0, 0x42000000; nop", "sw a0, 0(t0)"), "distance"), [4.0, 4.0]);
-}
-
-#[test]
-fn every_trace_starts_from_the_same_memory_and_clock() {
-    let counts = own("csrwi 0x320, 0", "lw t0, 12(s0); rdcycle t1; addi t0, t0, 1; sw t0, 12(s0)");
-    let report = assess(&counts, "--noise 0 --order 2");
-    assert_eq!(report["max_t_by_order"], json!([0.0, 0.0]));
-    assert_eq!(samples(&counts, "distance")[0], 0.0, "an earlier trace's count was loaded");
-}
-
-#[test]
-fn shares_that_meet_in_a_register_leak_at_first_order() {
-    for (second, leaks) in [("t1", false), ("t0", true)] {
-        let folder = own("nop", &format!("lw t0, 0(s0); lw {second}, 4(s0)"));
-        folder.write("workload.toml", format!("{WORKLOAD}shares = 2"));
-        assert_eq!(assess(&folder, "")["leaks"], leaks);
-    }
-}
-
-#[test]
-fn only_the_secret_makes_a_program_not_constant_time() {
-    for masks in ["draw t0", "lw t0, 8(s0)"] {
-        let delay = own(masks, "andi t0, t0, 1; beqz t0, 1f; div t1, s0, s0; 1: nop");
-        let report = assess(&delay, "");
-        assert_ne!(report["window_cycles"][0], report["window_cycles"][1]);
-        assert_eq!(report["constant_time"], true);
-    }
-    assert_eq!(dependences(&assess(&own("nop", "divu t0, s0, a0"), "")), ["cycles divu"]);
-    assert_eq!(dependences(&assess(&own("nop", "dawdle a0"), "")), ["cycles dawdle"]);
-}
-
-#[test]
 fn the_summary_names_the_instruction_and_claims_no_security() {
     let text = coresweep(&["leakage", "compare", "--traces", "200"]).stdout;
     for part in
@@ -258,32 +111,28 @@ fn each_mistake_is_explained() {
 }
 
 #[test]
-fn every_visit_to_the_window_is_sampled() {
-    // Only the second visit has the key in `a2`.
-    let twice = own("li s1, 2; li a2, 0", "mv a1, a2");
-    let source = std::fs::read_to_string(twice.path("app.s")).unwrap();
-    twice.write(
-        "app.s",
-        source.replace("close:", "close: mv a2, a0; addi s1, s1, -1; bnez s1, open;"),
-    );
-    assert_eq!(twice.coresweep("asm app.s --core cv32e40p -o app.elf").status, 0);
-    assert_eq!(samples(&twice, "distance"), [0.0, 3.0]);
-    let weights = samples(&twice, "weight");
-    assert_eq!(weights[1] - weights[0], 6.0);
-    assert_eq!(assess(&twice, "")["first_leak"]["cycle"], 1);
+fn a_leak_of_any_kind_is_status_1() {
+    let status = |window| own("nop", window).coresweep("leakage . --traces 400").status;
+    assert_eq!(["nop", "mv a1, a0", "divu zero, s0, a0"].map(status), [0, 1, 1]);
+    let verdict = |window| own("nop", window).coresweep("constant-time .").status;
+    assert_eq!(["mv a1, a0", "divu zero, s0, a0"].map(verdict), [0, 1]);
 }
 
 #[test]
-fn a_leak_of_any_kind_is_status_1_and_public_bytes_are_none() {
-    let status = |window| own("nop", window).coresweep("leakage . --traces 400").status;
-    assert_eq!(["nop", "mv a1, a0", "divu zero, s0, a0"].map(status), [0, 1, 1]);
-    let folder = own("nop", "lbu a1, 1(s0)");
-    assert_eq!(assess(&folder, "")["leaks"], true);
-    folder.write(
-        "workload.toml",
-        WORKLOAD.replace("secret = true", "secret = true\npublic = [{ start = 1, bytes = 1 }]"),
+fn a_window_may_be_too_long_to_trace() {
+    let folder = own("li t1, 1100000", "1: addi t1, t1, -1; bnez t1, 1b");
+    folder.coresweep("leakage .").failed_with(&["longer than", "constant-time"]);
+}
+
+#[test]
+fn the_samples_are_written_as_csv() {
+    let folder = own("nop", "nest t0, a0");
+    folder.coresweep("leakage . --traces 400 --noise 0 --csv t.csv");
+    let mut rows = csv::Reader::from_path(folder.path("t.csv")).unwrap();
+    assert_eq!(
+        Vec::from_iter(rows.records().map(|row| row.unwrap()[2].to_owned())),
+        ["8.0000", "3.0000"]
     );
-    assert_eq!(assess(&folder, "")["leaks"], false);
 }
 
 #[test]

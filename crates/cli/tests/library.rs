@@ -2,6 +2,7 @@
 
 use coresweep::{Machine, Sweep};
 
+use crate::support::Shell;
 use crate::support::{Folder, coresweep, project};
 use crate::sweep::rows;
 

@@ -5,6 +5,7 @@ use std::fs::File;
 use rayon::prelude::*;
 
 use crate::support::Folder;
+use crate::support::Shell;
 
 /// Saves each text as `name`, and requires an error with the words beside it.
 fn refuse(name: &str, command: &str, cases: &[(String, &str)]) {

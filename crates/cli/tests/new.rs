@@ -1,5 +1,6 @@
 //! What `new` writes must work as it is.
 
+use crate::support::Shell;
 use crate::support::{Folder, coresweep_in};
 use crate::sweep::rows;
 

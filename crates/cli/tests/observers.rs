@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::bench::shared_file;
 use crate::support::{coresweep, coresweep_in, tool_output};
+use coresweep_testing::shared_file;
 
 const HASH: [&str; 3] = ["ascon-hash:bru", "--core", "cv32e40p"];
 

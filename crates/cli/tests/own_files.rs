@@ -1,5 +1,6 @@
 //! A user's own descriptions, cores and programs, with no rebuild, and their mistakes.
 
+use crate::support::Shell;
 use crate::support::{Folder, project};
 
 /// The two Xascon instructions, as a user would write them from their paper.

@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
-use crate::bench::shared_file;
 use crate::support::coresweep_in;
+use coresweep_testing::shared_file;
 
 #[test]
 #[ignore = "needs the programs in CORESWEEP_SHARED"]

@@ -6,8 +6,10 @@ use std::process::Command;
 
 use tempfile::{NamedTempFile, TempDir, tempdir};
 
-use crate::bench::{load, machine, run_on_both, shared_file};
 use crate::support::{coresweep, project, tool_output};
+use coresweep_jit::{Native, Tuning};
+use coresweep_sim::{Options, Sim};
+use coresweep_testing::{load, machine, shared_file};
 
 /// Wait states for fetches and for data: each value that the cores' files vouch for.
 const WAITS: [(u32, u32); 5] = [(0, 0), (0, 3), (1, 2), (2, 0), (3, 1)];
@@ -73,7 +75,14 @@ impl Pair<'_> {
             .arg("--trace")
             .args([trace, elf]);
         let words = format!("{} memory.fetch_wait={fetch} memory.data_wait={data}", self.model);
-        let (_, sim) = run_on_both(&machine(&words), &load(elf.into()), 10_000_000);
+        let (machine, program) = (machine(&words), load(elf.into()));
+        let start = || Sim::new(&machine, &program, Options::default()).unwrap();
+        let (mut sim, mut native) = (start(), Native::with_tuning(start(), Tuning::EAGER));
+        assert_eq!(format!("{:?}", native.run(10_000_000)), format!("{:?}", sim.run(10_000_000)));
+        assert_eq!(
+            (native.sim().tally(), native.sim().host().output()),
+            (sim.tally(), sim.host().output())
+        );
         [output_of(&mut rtl), String::from_utf8_lossy(sim.host().output()).into_owned()]
     }
 

@@ -1,6 +1,7 @@
 //! No output replaces an input or another study's results, and no name or byte is misread.
 
 use crate::support::Folder;
+use crate::support::Shell;
 
 const EXIT: &str = "_start: li a0, 0\nli a7, 93\necall\n";
 const STUDY: &str = "format = 1\ncores = ['ibex']\nworkloads = ['exit.s']\n";

@@ -5,6 +5,7 @@ use std::fs;
 
 use rayon::prelude::*;
 
+use crate::support::Shell;
 use crate::support::{Finished, Folder, project};
 
 const STUDY: &str = r#"format = 1
@@ -50,7 +51,7 @@ fn work(save: impl Fn(&str, String) -> String) -> Result<Vec<String>, Finished> 
         ("sum/workload.toml", WORKLOAD.into()),
         ("mac.isa", read("docs/examples/mac.isa")),
         ("sum.s", sum),
-        ("uart.hex", read("crates/cli/tests/pic24/crc-uart/program.hex")),
+        ("uart.hex", read("crates/jit/tests/pic24/crc-uart/program.hex")),
     ] {
         folder.write(name, save(name, text));
     }

@@ -25,7 +25,11 @@ fn complaints(kind: &str, texts: &[String]) -> Vec<Vec<String>> {
 
 fn kind_of(path: &str) -> &'static str {
     let mut named = ["workload", "study", "paper"].into_iter();
-    named.find(|kind| path.ends_with(&format!("/{kind}.toml"))).unwrap_or("core")
+    match named.find(|kind| path.ends_with(&format!("/{kind}.toml"))) {
+        _ if path.contains("/shared/") || path.ends_with(".family.toml") => "a part",
+        _ if path.starts_with("workloads/") => "workload",
+        kind => kind.unwrap_or("core"),
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::support::Shell;
 use crate::support::{Folder, coresweep, project};
 
 fn number(object: &Value, key: &str) -> f64 {
@@ -36,7 +37,7 @@ fn rounds_where(rows: &[HashMap<String, String>], column: &str) -> Vec<u32> {
 fn every_shipped_core_has_a_clock_with_a_source() {
     let files = coresweep::files();
     for name in files.names(coresweep_source::Kind::Core) {
-        let clock = crate::bench::machine(&name).core.clock;
+        let clock = coresweep_testing::machine(&name).core.clock;
         assert!(clock.period_ps > 1000, "{name}");
         assert!(!clock.source.is_empty() && clock.overhead_ps > 0, "{name}");
     }

@@ -1,41 +1,9 @@
 //! A unit's own cycles, its staging registers, and parameters that are fitted to a paper.
 
 use crate::support::Folder;
+use crate::support::Shell;
 
-const UNIT: &str = r#"// Adds up a beat of four words.
-extension sum(calibrated idle: 0..=9 = 2) {
-    staging state beat: [u32; 4];
-    state total: u32;
-    register memory[0x4000_0000] = beat;
-    register memory[0x4000_0010] = total;
-
-    insn "sum.put {rs1}, {rs2}" {
-        encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rd = 0);
-        beat[rs2[1:0]] = rs1;
-        if rs2 != 3 { staging; } else { detach; for i in 0..4 { tick; total += beat[i]; } tick idle; }
-    }
-}
-"#;
-
-/// Each round stages five words, starts one sum and reads the total.
-const PROGRAM: &str = "
-    li t0, 20000
-    li t1, 0x40000000
-    li t2, 3
-round:
-    sw t0, 0(t1)
-    sw t0, 4(t1)
-    lw t3, 4(t1)
-    sum.put t0, zero
-    sum.put t0, zero
-    sum.put t0, t2
-    lw t3, 16(t1)
-    addi t0, t0, -1
-    bnez t0, round
-    li a0, 0
-    li a7, 93
-    ecall
-";
+const UNIT: &str = include_str!("../../jit/tests/designs/sum.isa");
 
 fn folder(program: &str) -> Folder {
     let folder = Folder::new();
@@ -47,44 +15,14 @@ fn folder(program: &str) -> Folder {
 }
 
 #[test]
-fn both_engines_count_detached_ticks_and_leave_out_staging() {
-    let folder = folder(PROGRAM);
-    for (engine, idle) in [("reference", 2), ("native", 2), ("native", 0)] {
-        let command =
-            format!("run app.elf --core ibex --ext sum.isa:idle={idle} --engine {engine}");
-        let report = folder.coresweep(&format!("{command} --json")).json();
-        assert_eq!(report["unit_cycles"], 20_000 * (1 + 4 + idle + 1), "{report}");
-    }
-}
-
-#[test]
-fn both_engines_count_the_random_bits_that_are_drawn() {
-    let folder = folder(PROGRAM);
-    let masked = "total += beat[i]; if i != 2 { total ^= random(70)[69:38]; }";
-    folder.write("sum.isa", UNIT.replace("total += beat[i];", masked));
-    for engine in ["reference", "native"] {
-        let command = format!("run app.elf --core ibex --ext sum.isa --engine {engine} --json");
-        assert_eq!(folder.coresweep(&command).json()["random_bits"], 20_000 * 3 * 70);
-    }
-}
-
-#[test]
 fn an_extension_of_the_core_itself_is_no_unit() {
     let report = crate::support::coresweep(&["run", "ascon-hash", "--core", "rv32", "--json"]);
     assert_eq!(report.json()["unit_cycles"], 0);
 }
 
 #[test]
-fn counting_does_not_hide_an_endless_loop() {
-    let folder = folder("again: sum.put t0, zero\nli t1, 0x40000000\nlw t3, 16(t1)\nj again");
-    folder.write("sum.isa", UNIT.replace("detach;", ""));
-    let run = folder.coresweep("run app.elf --core ibex --ext sum.isa --max-cycles 100000");
-    assert_eq!(run.status, 125, "{run:?}");
-}
-
-#[test]
 fn staging_registers_are_an_item_of_their_own() {
-    let folder = folder(PROGRAM);
+    let folder = folder("nop");
     let marked = folder.coresweep("area --ext sum.isa --json").json();
     folder.write("sum.isa", UNIT.replace("staging state", "state"));
     let plain = folder.coresweep("area --ext sum.isa --json").json();

@@ -1,6 +1,7 @@
 //! A verdict is an exit status.
 
 use crate::support::Folder;
+use crate::support::Shell;
 
 /// Each round's division takes longer than the one before it.
 const LOOP: &str = "_start: li t0, ROUNDS\n1: divu t1, t0, t0\naddi t0, t0, -1\nnop\nbnez t0, 1b

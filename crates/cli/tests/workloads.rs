@@ -3,6 +3,7 @@
 use coresweep_workload::{InputValue, RunOptions, Workload};
 
 use crate::own_files::SIGMA;
+use crate::support::Shell;
 use crate::support::{Folder, coresweep, project};
 
 const MANIFEST: &str = r#"format = 1
@@ -182,5 +183,27 @@ fn the_fingerprint_follows_the_content_and_not_the_place() {
         let edited = folder(MANIFEST);
         edited.write(name, [std::fs::read(edited.path(name)).unwrap(), vec![0]].concat());
         assert_eq!(changed(&edited, &RunOptions::default()), expected);
+    }
+}
+
+#[test]
+fn included_keys_come_first_and_their_errors_point_at_their_own_file() {
+    let folder = folder(MANIFEST);
+    let cycles = || folder.coresweep("run hash --json").json()["cycles"].clone();
+    let (alone, (_, keys)) = (cycles(), MANIFEST.split_once("format = 1").unwrap());
+    let stemmed = keys.replace("hash-", "{stem}-");
+    folder.write(
+        "hash/common/a.toml",
+        format!("description = 'replaced'\n{}", stemmed.replace("\ndescription", "\n#")),
+    );
+    let own = "format = 1\ninclude = ['common/a.toml']\nstem = 'hash'\ndescription = 'mine'";
+    folder.write("hash/workload.toml", own);
+    assert_eq!(cycles(), alone);
+    for (included, parts) in [
+        ("\ncroe = 'ibex'", ["a.toml:2", "`core`"]),
+        ("include = ['a.toml']", ["workload.toml:2", "cannot include others"]),
+    ] {
+        folder.write("hash/common/a.toml", included);
+        folder.coresweep("run hash").failed_with(&parts);
     }
 }

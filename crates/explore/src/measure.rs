@@ -11,9 +11,6 @@ use crate::results::INPUT_AXIS;
 use crate::store::digest;
 use crate::{Design, Figures, Metric, Settings, Study, Value};
 
-/// Some seconds of the native engine, after which a point is taken to be endless.
-pub const USUAL_MAX_CYCLES: u64 = 10_000_000_000;
-
 /// Builds a design whose paths are relative to the file `origin`.
 pub fn build(workshop: &mut Workshop, origin: &Location, design: &Design) -> Result<Machine> {
     let extensions = design.extensions.iter().map(|text| text.parse()).collect::<Result<_>>()?;

@@ -1,10 +1,10 @@
 //! What each construct of the language costs, and what is too large.
 
-use std::path::PathBuf;
-
 use coresweep_hw::{AreaReport, estimate};
 use coresweep_machine::{Machine, MachineSpec};
-use coresweep_source::{Files, Result};
+use coresweep_source::Result;
+use coresweep_testing::files;
+use coresweep_testing::machine;
 
 /// An extension with these declarations, and an instruction for each body.
 fn report(declarations: &str, bodies: &[&str]) -> Result<AreaReport> {
@@ -19,9 +19,8 @@ fn report(declarations: &str, bodies: &[&str]) -> Result<AreaReport> {
     let path = folder.path().join("unit.isa");
     std::fs::write(&path, text + "}").unwrap();
     let extensions = vec![path.to_str().unwrap().parse().unwrap()];
-    let files = Files::new(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../.."));
     let spec = MachineSpec { core: "ibex".into(), extensions, ..Default::default() };
-    estimate(&Machine::build(&files, &spec).unwrap_or_else(|error| panic!("{error}")))
+    estimate(&Machine::build(&files(), &spec).unwrap_or_else(|error| panic!("{error}")))
 }
 
 #[test]
@@ -135,4 +134,21 @@ fn chained_products_are_as_slow_as_synthesis_finds_them() {
                 let u: u32 = p - sext(t) * 3329; rd = sext(u[31:16]);";
     let report = report("", &[body]).unwrap();
     assert!((report.delay_ps / 2799.0 - 1.0).abs() < 0.1 && report.clock.slows_core, "{report:?}");
+}
+
+#[test]
+fn a_stall_costs_what_so_many_ticks_do() {
+    let area = |wait| report("", &[&format!("{wait} detach; tick 4;")]).unwrap().total_kge;
+    assert_eq!(area("stall(5);"), area("tick 5;"));
+}
+
+#[test]
+fn the_generic_core_counts_the_area_of_its_extensions() {
+    let (whole, plain) = (machine("rv32"), "rv32 design.extensions=none");
+    let names: Vec<_> = whole.core.isa.iter().map(|entry| entry.name()).collect();
+    let added = estimate(&machine(&format!("{plain} {}", names.join(" ")))).unwrap();
+    let (stated, derived) =
+        (whole.core.area.kge - added.core_kge, added.total_kge - added.core_kge);
+    // Areas closer than this are within the noise of synthesis.
+    assert!((stated / derived - 1.0).abs() < 0.05, "rv32.toml has {stated}; make it {derived}");
 }

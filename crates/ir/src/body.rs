@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use num_bigint::BigInt;
+
 use crate::{BinaryOp, Bits, Layout, SpaceId, StateId, UnaryOp};
 
 /// An operation whose loops tick this often is stopped as endless.
@@ -132,8 +134,8 @@ pub enum Stmt {
     Stall(Value),
     /// An added extension's own `stall`: so many ticks in which nothing happens.
     Ticks(Value),
-    /// Names the instruction's timing class. The last one wins.
-    Class(Arc<str>),
+    /// Names the instruction's timing class, with the vectors in its arguments. The last one wins.
+    Class(Arc<Class>, Vec<Value>),
     /// Says how hazard logic sees the register accesses that follow.
     Hazards(Hazards),
     /// In a family's `step`: runs the decoded instruction.
@@ -150,6 +152,27 @@ pub enum Stmt {
     },
     /// Has the `alarm` trap run between two instructions, once the cycle count is at least this.
     Alarm(Value),
+}
+
+/// A timing class as one statement names it. What it costs is the core's to say.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Class {
+    pub name: Arc<str>,
+    pub arguments: Vec<Argument>,
+}
+
+/// As much of a class's argument as is known before the program runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    /// `value` is none if it is the statement's next.
+    Vector {
+        width: u32,
+        value: Option<Bits>,
+        signed: bool,
+        is_flexible: bool,
+    },
+    Number(BigInt),
+    List(Vec<Argument>),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -197,12 +220,12 @@ impl Event {
     ];
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Table {
     pub entries: Vec<Bits>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Message {
     /// Each `{}` stands for one value.
     pub text: String,
@@ -222,16 +245,25 @@ pub trait Library {
 
     /// What runs in place of an access that does not go to RAM. Its inputs are the address and,
     /// for a store, the value; for a load, its output is the value.
-    fn handler(&self, access: Access, address: u32) -> Option<Arc<Body>>;
+    fn handler(&self, _access: Access, _address: u32) -> Option<Arc<Body>> {
+        None
+    }
+
+    /// What the core does about a class, if that depends on more than its name: a body that
+    /// stalls, whose inputs are the statement's values.
+    fn latency(&self, _class: &Arc<Class>) -> Option<Arc<Body>> {
+        None
+    }
+
+    /// By [`TrapId`].
+    fn trap_names(&self) -> Vec<&str> {
+        Vec::new()
+    }
 }
 
 impl Library for Layout {
     fn layout(&self) -> &Layout {
         self
-    }
-
-    fn handler(&self, _: Access, _: u32) -> Option<Arc<Body>> {
-        None
     }
 }
 

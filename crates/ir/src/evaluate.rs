@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::flatten::{RANDOM_MIX, RANDOM_STEP};
 use crate::{
     Access, Bits, Block, Body, Counter, Expr, Layout, Library, MOST_TICKS, Message, SpaceId,
-    StateKind, Stmt, TrapId, Value, mask,
+    StateKind, Stmt, TrapId, Value, mask, random,
 };
 
 /// Bounds the time that one evaluation can take.
@@ -165,7 +164,7 @@ impl<'a> Evaluator<'a> {
             | Stmt::Detach
             | Stmt::Staging
             | Stmt::Stall(_)
-            | Stmt::Class(_)
+            | Stmt::Class(..)
             | Stmt::Hazards(_)
             | Stmt::Alarm(_) => {}
         }
@@ -210,8 +209,8 @@ impl<'a> Evaluator<'a> {
 
     fn random(&mut self) -> u64 {
         let state = &mut self.slots[Layout::RANDOM.index()];
-        *state = state.wrapping_add(RANDOM_STEP);
-        RANDOM_MIX.iter().fold(*state, |z, &(shift, factor)| (z ^ z >> shift).wrapping_mul(factor))
+        *state = state.wrapping_add(random::STEP);
+        random::MIX.iter().fold(*state, |z, &(shift, factor)| (z ^ z >> shift).wrapping_mul(factor))
     }
 
     fn load(&mut self, space: SpaceId, address: &Bits, width: u32) -> Result<Bits, Halt> {

@@ -4,11 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::{Access, BinaryOp, Counter, Message, TrapId, UnaryOp, Usage};
-
-/// The machine's state comes first (see [`Layout`](crate::Layout)), then temporaries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Slot(pub u32);
+use crate::{Access, BinaryOp, Counter, Message, Note, Slot, TrapId, UnaryOp, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -106,7 +102,13 @@ pub enum Op {
         address: Operand,
         value: Operand,
     },
-    /// The time of the access that follows, if it is not a [certain](Usage::certain) one.
+    /// Only under [`Timing::Notes`](crate::Timing::Notes).
+    Note {
+        guard: Operand,
+        note: Note,
+        values: Vec<Operand>,
+    },
+    /// Charges a [`Note::Access`].
     Pay {
         guard: Operand,
         access: Access,
@@ -193,13 +195,6 @@ impl Flat {
         self.inputs.iter_mut().for_each(|slot| *slot = moved(*slot));
         self.outputs.iter_mut().for_each(|output| output.rename(&moved));
         self.slot_count += distance;
-    }
-}
-
-impl Slot {
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
     }
 }
 
@@ -312,7 +307,9 @@ impl Op {
             Op::Edge { guard, held } => {
                 std::iter::once(guard).chain(held.iter_mut().map(|(_, it)| it)).for_each(visit);
             }
-            Op::Raise { guard, arguments: rest, .. } | Op::Stop { guard, values: rest, .. } => {
+            Op::Raise { guard, arguments: rest, .. }
+            | Op::Stop { guard, values: rest, .. }
+            | Op::Note { guard, values: rest, .. } => {
                 std::iter::once(guard).chain(rest).for_each(visit);
             }
         }

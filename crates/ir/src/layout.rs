@@ -2,7 +2,18 @@
 
 use std::ops::{Index, Range};
 
-use crate::{Bits, Slot};
+use crate::Bits;
+
+/// A 64-bit cell of the flat IR. The machine's state comes first, then temporaries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(pub u32);
+
+impl Slot {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct StateId(pub u32);
@@ -132,10 +143,22 @@ impl Layout {
         self.slots
     }
 
+    /// The state that a slot belongs to, with the element's index and the limb's.
+    pub fn owner(&self, slot: Slot) -> Option<(StateId, u32, u32)> {
+        let up_to_it = self.states.partition_point(|state| state.first_slot <= slot.0);
+        let state = self.states[..up_to_it].last().filter(|_| slot.0 < self.slots)?;
+        let offset = slot.0 - state.first_slot;
+        Some((StateId(up_to_it as u32 - 1), offset % state.length, offset / state.length))
+    }
+
     /// The width of the state that a slot is, or is a limb of.
     pub fn width_of(&self, slot: Slot) -> u32 {
-        let up_to_it = self.states.partition_point(|state| state.first_slot <= slot.0);
-        self.states[..up_to_it].last().map_or(64, |state| state.width)
+        self.owner(slot).map_or(64, |(id, ..)| self[id].width)
+    }
+
+    /// The first state with this name; the family's comes before any extension's.
+    pub fn state_named(&self, name: &str) -> Option<(StateId, &State)> {
+        self.states().find(|(_, state)| state.name == name)
     }
 
     /// The slots and the context word at reset.

@@ -1,8 +1,9 @@
-//! The word-level IR of coresweep, its evaluator and its flattener.
+//! The word-level IR of coresweep, in two forms, each with a [text] form and a verifier.
 //!
 //! A [`Body`] is structured (branches, loops, ticks, shared functions) and has values of any
 //! width. [`Evaluator`] says what it means. [`flatten()`] specialises it to one decoded instruction
 //! and gives a [`Flat`]: predicated operations on 64-bit slots, which is all that an engine sees.
+//! [`Timing`] says how much of time is in that.
 
 mod bits;
 mod body;
@@ -11,18 +12,24 @@ mod flat;
 mod flatten;
 mod interpret;
 mod layout;
+mod note;
 mod operator;
+mod random;
+pub mod text;
 mod usage;
+mod verify;
 
 pub use bits::{Bits, MOST_BITS, MOST_DIVIDED_BITS};
 pub use body::{
-    Access, Block, Body, Counter, Event, Expr, Hazards, Library, MOST_TICKS, Message, Stmt, Table,
-    TrapId, Value,
+    Access, Argument, Block, Body, Class, Counter, Event, Expr, Hazards, Library, MOST_TICKS,
+    Message, Stmt, Table, TrapId, Value,
 };
 pub use evaluate::{Evaluator, Halt, Watcher};
-pub use flat::{Flat, Hold, Latch, Op, Operand, Slot};
-pub use flatten::{Probing, Site, flatten};
+pub use flat::{Flat, Hold, Latch, Op, Operand};
+pub use flatten::{Probing, Site, Timing, flatten, flatten_note, flatten_untidied, tidy};
 pub use interpret::Effects;
-pub use layout::{Layout, Space, SpaceId, State, StateId, StateKind, View};
+pub use layout::{Layout, Slot, Space, SpaceId, State, StateId, StateKind, View};
+pub use note::Note;
 pub use operator::{BinaryOp, UnaryOp, mask, sign_extend};
 pub use usage::{Accesses, RegisterSet, Usage};
+pub use verify::Flaw;

@@ -15,11 +15,9 @@
 #![allow(unsafe_code)]
 
 use std::mem::{self, ManuallyDrop};
-use std::rc::Rc;
-use std::sync::Arc;
 
 use coresweep_machine::timing::{Cache, OuterTiming, Predictor};
-use coresweep_sim::{Counter, Position, Sim, SiteId};
+use coresweep_sim::{Position, Sim};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -30,9 +28,9 @@ use cranelift_module::{Module, ModuleError, default_libcall_names};
 
 use crate::emit;
 use crate::links::{Entry, Links};
+use crate::output::{Output, Reason};
 use crate::plan::Region;
-use crate::retime::{Retimer, Trace};
-use crate::runtime::Mailbox;
+use crate::retime::Retimer;
 
 /// Aligned functions run at the same speed wherever they are put.
 const HOST_LINE_BYTES: u64 = 64;
@@ -53,38 +51,6 @@ pub struct Compiler {
     /// What compiled code takes the lengths of the [`timing_tables`] to be.
     table_lengths: [usize; 4],
     pub output: Output,
-}
-
-/// What compiled code refers to.
-pub struct Output {
-    pub slots_address: usize,
-    pub mailbox: Box<Mailbox>,
-    pub links: Links,
-    pub bails: Vec<Bail>,
-    pub traces: Vec<Rc<Trace>>,
-    pub counters: Vec<Counter>,
-    pub tables: Vec<Arc<[u64]>>,
-}
-
-/// A place where compiled code leaves in the middle of a block.
-pub struct Bail {
-    /// The instruction that is to run next.
-    pub position: Position,
-    /// The number of the block's trace, and the instruction's index in it.
-    pub trace: usize,
-    pub index: usize,
-    pub reason: Reason,
-}
-
-pub enum Reason {
-    /// The instruction raises a trap, or needs to know what its fetch costs.
-    Interpret,
-    /// The check of these instructions' accesses has failed.
-    Check {
-        sites: Vec<SiteId>,
-        failures: u64,
-    },
-    Endless,
 }
 
 pub enum Failure {

@@ -6,8 +6,9 @@
 use coresweep_sim::{Position, Sim, Stop};
 
 use crate::cache::Cache;
-use crate::compiler::{Failure, Reason};
+use crate::compiler::Failure;
 use crate::links::Entry;
+use crate::output::Reason;
 use crate::plan::{self, Effort, runs};
 use crate::warm_up::WarmUp;
 use crate::{Tuning, UNAVAILABLE};

@@ -11,6 +11,7 @@ mod compiler;
 mod dispatch;
 mod emit;
 mod links;
+mod output;
 mod plan;
 mod profile;
 mod retime;

@@ -11,10 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use coresweep_machine::timing::{Cause, Outcome, OuterTiming};
-use coresweep_sim::{Charge, Code, Counter, Ledger, Position, Sim, SiteId, StateNumber};
+use coresweep_sim::{Charge, Code, Counter, Ledger, Position, SiteId, StateNumber};
 
 use crate::links::Links;
-use crate::plan::{Block, Instruction, fixed_hold, fixed_holds};
+use crate::plan::{Block, fixed_hold, fixed_holds};
 
 /// What is kept of a block to time it again.
 pub struct Trace {
@@ -81,24 +81,6 @@ pub struct Retimer<'a> {
     pub ledger: &'a mut Ledger,
     pub code: &'a Code,
     pub links: &'a mut Links,
-}
-
-/// The most by which an instruction's fetch and accesses can delay the instructions after it.
-pub fn most_delay(sim: &Sim, instruction: &Instruction) -> u64 {
-    let (timing, facts) = (&sim.around.timing, &sim.code[instruction.site].facts);
-    let fetch =
-        timing.instruction_cache.iter().map(|it| it.longest(facts.address, facts.length.into()));
-    let lengths = instruction.reaches.iter().map(|reach| reach.member.access.width / 8);
-    let accesses = lengths.filter_map(|length| Some(timing.data.as_ref()?.longest(length)));
-    match fetch.chain(accesses).map(u64::from).sum() {
-        0 => 0,
-        held => held + most_aftermath(&sim.ledger),
-    }
-}
-
-/// A hold leaves another state, which may cost the time that the pipeline takes to settle.
-fn most_aftermath(ledger: &Ledger) -> u64 {
-    2 * u64::from(ledger.saturation())
 }
 
 impl Trace {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use coresweep_taint::{Instruction, Verdict, describe};
 use serde::Serialize;
 
-use crate::campaign::Totals;
+use crate::moments::Totals;
 use crate::threshold::{false_alarm_chance, usual_threshold};
 use crate::trace::Switching;
 use crate::tracer::Rig;

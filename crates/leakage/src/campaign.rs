@@ -10,7 +10,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use crate::Experiment;
-use crate::moments::Moments;
+use crate::moments::{Moments, Totals};
 use crate::noise::add_noise;
 use crate::trace::Trace;
 use crate::tracer::Tracer;
@@ -28,13 +28,6 @@ pub struct Draw {
     pub secret: Vec<u8>,
     pub mask_seed: u64,
     noise: Rng,
-}
-
-pub struct Totals {
-    pub fixed: Moments,
-    pub random: Moments,
-    /// The fewest and the most that the window took.
-    pub cycles: [u64; 2],
 }
 
 impl Totals {

@@ -85,6 +85,13 @@ impl Moments {
     }
 }
 
+pub struct Totals {
+    pub fixed: Moments,
+    pub random: Moments,
+    /// The fewest and the most that the window took.
+    pub cycles: [u64; 2],
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;

@@ -1,6 +1,6 @@
 //! Finds what operands add to each class's cycles, by trying the core's instructions on a sample.
 
-use coresweep_ir::{Bits, Block, Evaluator, StateKind, Stmt};
+use coresweep_ir::{Bits, Evaluator, Library, StateKind, Stmt};
 use coresweep_spec::{InstructionId, Isa};
 
 use crate::core::structure::{Extra, Extras};
@@ -16,7 +16,11 @@ pub fn sample(isa: &Isa, first_extension: usize, varying: &[&str]) -> Extras {
         let Some(&word) = encoding.samples().first() else { continue };
         let body = isa.instruction_body(id, word);
         let mut classes = Vec::new();
-        find_classes(&body.block, &mut classes);
+        body.block.visit(&mut |stmt| {
+            if let Stmt::Class(class, _) = stmt {
+                classes.push(class.name.to_string());
+            }
+        });
         for class in &classes {
             found.entry(class.clone()).or_default();
         }
@@ -32,18 +36,24 @@ pub fn sample(isa: &Isa, first_extension: usize, varying: &[&str]) -> Extras {
             if !encoding.matches(word) {
                 continue;
             }
-            let (mut class, mut cycles) = (None, 0.0);
-            let body = isa.instruction_body(id, word);
             let inputs = vec![Bits::new(encoding.width, word & coresweep_ir::mask(encoding.width))];
-            // An instruction that traps has still shown its class and its cycles.
-            let _ = evaluator.watch(&body, inputs, &mut |stmt, values| {
-                match stmt {
-                    Stmt::Class(name) => class = Some(name.to_string()),
-                    Stmt::Stall(it) => cycles += values[it.0 as usize].saturating_u64() as f64,
-                    _ => {}
-                }
-                Ok(())
-            });
+            let (mut runs, mut class, mut cycles) =
+                (vec![(isa.instruction_body(id, word), inputs)], None, 0.0);
+            while let Some((body, inputs)) = runs.pop() {
+                // An instruction that traps has still shown its class and its cycles.
+                let _ = evaluator.watch(&body, inputs, &mut |stmt, values| {
+                    match stmt {
+                        Stmt::Class(named, operands) => {
+                            class = Some(named.name.to_string());
+                            let operands = operands.iter().map(|it| values[it.0 as usize].clone());
+                            runs.extend(isa.latency(named).map(|body| (body, operands.collect())));
+                        }
+                        Stmt::Stall(it) => cycles += values[it.0 as usize].saturating_u64() as f64,
+                        _ => {}
+                    }
+                    Ok(())
+                });
+            }
             class.into_iter().for_each(|class| found.entry(class).or_default().push(cycles));
         }
     }
@@ -63,18 +73,6 @@ fn scramble(isa: &Isa, slots: &mut [u64], random: &mut fastrand::Rng) {
             let value = random.u64(..) >> (64 - width) >> random.u32(..width);
             let value = if random.u8(..4) == 0 { !value } else { value };
             state.put(slots, index, &Bits::new(state.width, value & coresweep_ir::mask(width)));
-        }
-    }
-}
-
-fn find_classes(block: &Block, classes: &mut Vec<String>) {
-    for stmt in &block.stmts {
-        match stmt {
-            Stmt::Class(name) => classes.push(name.to_string()),
-            Stmt::If { then, otherwise, .. } => {
-                [then, otherwise].into_iter().for_each(|it| find_classes(it, classes));
-            }
-            _ => {}
         }
     }
 }

@@ -1,6 +1,5 @@
 //! A core with its extensions and settings: one thing to simulate, or to estimate.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -8,9 +7,8 @@ use std::sync::Arc;
 use coresweep_source::{Error, Files, Kind, Location, Result, Span};
 use coresweep_spec::{Isa, Module, ModuleId, Setting};
 
-use crate::Workshop;
-use crate::core::format::TABLES;
 use crate::{Core, Label, Trust};
+use coresweep_core_file::TABLES;
 
 /// An extension as the user names it: `NAME|FILE[:key=value,...]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,25 +37,6 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn build(files: &Files, spec: &MachineSpec) -> Result<Machine> {
-        Workshop::new(files).build(spec)
-    }
-
-    /// The same machine for programs of this byte order. A family that has both takes it from its
-    /// parameter `big_endian`; any other stays as it is.
-    pub fn in_byte_order(&self, files: &Files, big_endian: bool) -> Result<Cow<'_, Machine>> {
-        let family = self.isa.modules().iter().find(|module| module.is_family);
-        let has_both = |it: &&Module| it.parameters.iter().any(|it| it.name == "big_endian");
-        match family.filter(has_both) {
-            Some(family) if self.isa.code_space().big_endian != big_endian => {
-                let mut spec = self.spec.clone();
-                spec.settings.push((format!("{}.big_endian", family.name), big_endian.to_string()));
-                Machine::build(files, &spec).map(Cow::Owned)
-            }
-            _ => Ok(Cow::Borrowed(self)),
-        }
-    }
-
     /// What was added to the core, with the extensions that those import.
     pub fn extensions(&self) -> impl Iterator<Item = &Module> {
         self.isa.modules()[self.first_extension..].iter().filter(|module| !module.is_library)

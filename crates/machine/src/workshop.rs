@@ -1,11 +1,12 @@
 //! Builds machines, reading and loading only once what they have in common.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use coresweep_ir::StateKind;
 use coresweep_source::{Error, Files, Kind, Location, Result, Span};
-use coresweep_spec::{Isa, ModuleId, Request, Setting};
+use coresweep_spec::{Isa, Module, ModuleId, Request, Setting};
 
 use crate::core::structure::{Extras, Structure};
 use crate::core::{Clock, CoreReader};
@@ -28,6 +29,27 @@ struct Descriptions {
     /// What the settings have added to the family's register files.
     more_register_bits: Option<f64>,
     extras: OnceLock<Extras>,
+}
+
+impl Machine {
+    pub fn build(files: &Files, spec: &MachineSpec) -> Result<Machine> {
+        Workshop::new(files).build(spec)
+    }
+
+    /// The same machine for programs of this byte order. A family that has both takes it from its
+    /// parameter `big_endian`; any other stays as it is.
+    pub fn in_byte_order(&self, files: &Files, big_endian: bool) -> Result<Cow<'_, Machine>> {
+        let family = self.isa.modules().iter().find(|module| module.is_family);
+        let has_both = |it: &&Module| it.parameters.iter().any(|it| it.name == "big_endian");
+        match family.filter(has_both) {
+            Some(family) if self.isa.code_space().big_endian != big_endian => {
+                let mut spec = self.spec.clone();
+                spec.settings.push((format!("{}.big_endian", family.name), big_endian.to_string()));
+                Machine::build(files, &spec).map(Cow::Owned)
+            }
+            _ => Ok(Cow::Borrowed(self)),
+        }
+    }
 }
 
 impl<'a> Workshop<'a> {
@@ -146,7 +168,7 @@ fn load(
     let own = modules[..own].iter().chain(of_family);
     let first_extension = own.map(|id| id.0 + 1).max().unwrap_or(0);
     isa.count_unit_cycles_from(ModuleId(first_extension));
-    if isa.family() != core.family {
+    if isa.family().name != core.family {
         let title = format!(
             "`{}` says that it is {}, but its `isa` is {}",
             core.name,

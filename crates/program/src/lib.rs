@@ -13,6 +13,7 @@ mod symbols;
 use std::ops::Range;
 use std::sync::Arc;
 
+use coresweep_family::Family;
 use coresweep_source::{Error, Files, Location, Result, suggest};
 
 pub use lines::SourceLine;
@@ -22,8 +23,7 @@ pub use symbols::{Function, Symbol, SymbolKind, Symbols};
 pub struct Program {
     /// The file's path, for messages.
     pub name: String,
-    /// The instruction-set family, as descriptions and core files spell it: `rv32`, `mips` or `pic24`.
-    pub family: &'static str,
+    pub family: &'static Family,
     pub big_endian: bool,
     pub entry: u32,
     /// In the file's order. None is empty in memory.
@@ -57,9 +57,9 @@ pub struct Segment {
 pub struct Abi {
     /// The compiler's `-march`, where the file records it, such as `rv32i2p1_m2p0` or `mips1`.
     pub architecture: Option<String>,
-    /// An RV32 program that passes arguments in floating-point registers.
+    /// It passes arguments in floating-point registers.
     pub hard_float: bool,
-    /// An RV32E program, which has 16 registers.
+    /// It has half the registers, as on RV32E.
     pub embedded: bool,
     /// The addresses of the ELF program headers, if a segment loads them. A C library looks there
     /// for its thread-local data.
@@ -84,8 +84,8 @@ impl Segment {
     }
 }
 
-fn unit_bytes(family: &str) -> u32 {
-    if family == pic24::FAMILY { pic24::UNIT_BYTES } else { 1 }
+fn unit_bytes(family: &Family) -> u32 {
+    if family.elf.is_flash_image { pic24::UNIT_BYTES } else { 1 }
 }
 
 fn span(start: u32, length: u64) -> Range<u64> {
@@ -96,16 +96,23 @@ impl Program {
     pub const NO_FUNCTION: &str = "(unknown)";
 
     pub fn load(files: &Files, location: &Location) -> Result<Program> {
-        Program::from_bytes(location.to_string(), files.read_bytes(location)?)
+        Program::from_bytes(files, location.to_string(), files.read_bytes(location)?)
     }
 
-    pub fn from_bytes(name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Result<Program> {
-        let read = if pic24::is_hex(bytes.as_ref()) { pic24::read_hex } else { elf::read };
-        read(&name.into(), bytes.as_ref())
+    pub fn from_bytes(
+        files: &Files,
+        name: impl Into<String>,
+        bytes: impl AsRef<[u8]>,
+    ) -> Result<Program> {
+        let (families, name, bytes) = (Family::shipped(files)?, name.into(), bytes.as_ref());
+        match families.iter().find(|it| it.elf.is_flash_image) {
+            Some(family) if pic24::is_hex(bytes) => pic24::read_hex(family, &name, bytes),
+            _ => elf::read(&families, &name, bytes),
+        }
     }
 
     /// A little-endian program of bare instructions, entered at the first.
-    pub fn from_code(family: &'static str, address: u32, code: &[u8]) -> Program {
+    pub fn from_code(family: &'static Family, address: u32, code: &[u8]) -> Program {
         let size = code.len() as u32;
         let end = address.saturating_add(size / unit_bytes(family));
         Program {
@@ -135,20 +142,18 @@ impl Program {
 
     /// The size of the code at so many addresses.
     pub fn code_size(&self, addresses: u64) -> u64 {
-        if self.family == pic24::FAMILY { pic24::stored_bytes(addresses) } else { addresses }
+        if self.family.elf.is_flash_image { pic24::stored_bytes(addresses) } else { addresses }
     }
 
     /// For a program that is an image of flash: all of that flash, before the segments go in.
     pub fn erased_flash(&self) -> Option<Segment> {
-        (self.family == pic24::FAMILY).then(|| pic24::erased_flash(&self.segments))
+        self.family.elf.is_flash_image.then(|| pic24::erased_flash(&self.segments))
     }
 
-    /// PIC24's compiler puts `_` before each name, and either spelling finds it.
+    /// With or without what the family's compiler puts before each name.
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
-        let is_decorated = self.family == pic24::FAMILY;
-        self.symbols
-            .get(name)
-            .or_else(|| self.symbols.get(&format!("_{name}")).filter(|_| is_decorated))
+        let decorated = || self.symbols.get(&format!("{}{name}", self.family.calls.symbol_prefix));
+        self.symbols.get(name).or_else(decorated)
     }
 
     /// A symbol that the user has named.

@@ -5,7 +5,7 @@ use coresweep_explore::{Metric, Results, Trust};
 use crate::gaps::{failed_sentence, idle_axis_sentences};
 use crate::table::{Align, Table};
 use crate::text::figure;
-use crate::view::{FrontView, Row, machine_name, short_axis};
+use crate::view::{FrontView, Row, machine_name, point_name, variant_name};
 
 /// Before a period that rests on an estimate.
 const ESTIMATED: &str = "~";
@@ -94,17 +94,6 @@ pub fn overview(fronts: &[FrontView]) -> Table {
 
 fn fastest(view: FrontView, metric: Metric) -> Option<Row> {
     view.members().min_by_key(|row| row.value(metric).map(f64::to_bits))
-}
-
-pub fn point_name(results: &Results, row: Row) -> String {
-    format!("{} on {}", variant_name(results, row), machine_name(results, row.design))
-}
-
-fn variant_name(results: &Results, row: Row) -> String {
-    let options = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
-    let options = options
-        .map(|(axis, value)| format!(" {}={value}", short_axis(row.point.options.keys(), axis)));
-    [row.point.variant.clone()].into_iter().chain(options).collect()
 }
 
 fn remark(row: Row) -> String {

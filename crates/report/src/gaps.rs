@@ -3,8 +3,8 @@
 use coresweep_explore::Results;
 use indexmap::IndexSet;
 
-use crate::fronts::point_name;
 use crate::text::count;
+use crate::view::point_name;
 use crate::view::{FrontView, Row};
 
 const MOST_NAMED: usize = 4;

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
-use coresweep_leakage::{Assessment, Leak, Order, Sample, Settings};
+use coresweep_leakage::{Assessment, Leak, Order};
 use coresweep_taint::{Instruction, Verdict};
 
 use crate::plot::{Figure, LeakagePlot};
+use crate::sentences::{place, set_up, verdict};
 use crate::text::{count, number, paragraph, printable};
 
 /// A smaller chance of a false alarm is not worth a warning.
@@ -50,32 +51,6 @@ pub fn write_csv(assessment: &Assessment, out: &mut dyn Write) -> io::Result<()>
         let [fixed, random, first, second] = [fixed, random, first, second].map(|it| it[cycle]);
         writeln!(out, "{cycle},{address:#010x},{fixed:.4},{random:.4},{first:.4},{second:.4}")
     })
-}
-
-pub(crate) fn set_up(assessment: &Assessment) -> String {
-    let Settings { traces, model, noise, zero_masks, .. } = assessment.settings;
-    format!(
-        "{} of {}, fixed against random `{}`; {}, noise {noise}, seed {}{}.",
-        count(traces, "trace"),
-        count(assessment.samples, "cycle"),
-        assessment.timing.secrets.join("`, `"),
-        model.name(),
-        assessment.seed,
-        if zero_masks { ", all masks zero" } else { "" },
-    )
-}
-
-pub(crate) fn verdict(assessment: &Assessment, order: Order) -> String {
-    let (t, threshold) = (assessment.max_t_by_order[order.index()], assessment.threshold);
-    let (verdict, side) =
-        if t > threshold { ("Leaks", "above") } else { ("No leak seen", "within") };
-    format!("{verdict} at {}: |t| reaches {}, {side} {threshold}.", order.name(), number(t, 1))
-}
-
-pub(crate) fn place(Sample { cycle, tick, instruction, .. }: &Sample) -> String {
-    let Instruction { address, function, text, .. } = instruction;
-    let tick = tick.map_or(String::new(), |tick| format!(", tick {tick}"));
-    format!("cycle {cycle}, `{text}` at {address:08x} in `{function}`{tick}")
 }
 
 fn power(assessment: &Assessment, top: usize) -> String {

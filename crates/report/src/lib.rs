@@ -11,6 +11,7 @@ pub mod leakage;
 mod page;
 mod paper;
 mod plot;
+mod sentences;
 mod summary;
 mod table;
 mod text;

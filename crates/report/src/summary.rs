@@ -136,7 +136,7 @@ fn failures(results: &Results) -> String {
     }
     let describe = |&(row, points): &(Row, usize)| {
         let others = if points > 1 { format!(" and {} more", points - 1) } else { String::new() };
-        let (point, outcome) = (fronts::point_name(results, row), &row.point.outcome);
+        let (point, outcome) = (crate::view::point_name(results, row), &row.point.outcome);
         let (status, cause) = (outcome.status(), outcome.cause().unwrap_or_default());
         paragraph("  - ", &format!("{}, {point}{others}: {status}: {cause}", row.point.workload))
     };

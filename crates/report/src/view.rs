@@ -202,3 +202,14 @@ impl<'a> Focus<'a> {
 fn is_called(front: &str, name: &str) -> bool {
     front.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(", "))
 }
+
+pub fn point_name(results: &Results, row: Row) -> String {
+    format!("{} on {}", variant_name(results, row), machine_name(results, row.design))
+}
+
+pub fn variant_name(results: &Results, row: Row) -> String {
+    let options = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
+    let options = options
+        .map(|(axis, value)| format!(" {}={value}", short_axis(row.point.options.keys(), axis)));
+    [row.point.variant.clone()].into_iter().chain(options).collect()
+}

@@ -7,8 +7,6 @@ use std::ops::Range;
 
 use coresweep_program::Program;
 
-use crate::execution::Execution;
-
 /// A symbol up to this size is a variable that the linker has put there, and no large array.
 const MOST_VARIABLE_BYTES: u64 = 4096;
 
@@ -24,13 +22,4 @@ pub(crate) fn is_buried(program: &Program, device: &Range<u64>) -> bool {
             .symbols
             .iter()
             .all(|symbol| symbol.size == 0 || !near.contains(&symbol.address.into()))
-}
-
-impl Execution<'_> {
-    #[cold]
-    pub(crate) fn means_device(&mut self) -> bool {
-        self.ledger.settle();
-        let visits = self.around.device_visits.get(&self.decoded.pc).copied().unwrap_or(0);
-        self.ledger.runs(self.decoded.site, |_, _| true) <= visits
-    }
 }

@@ -4,11 +4,10 @@
 //! code does not keep, so only the reference engine may run between a checkpoint and a rewind.
 
 use coresweep_machine::timing::OuterTiming;
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use crate::hang::HangWatch;
 use crate::host::Host;
+use crate::journal::Journal;
 use crate::{Memory, Position, Sim};
 
 /// All of a machine but its memory.
@@ -21,21 +20,6 @@ pub struct Checkpoint {
     hang: HangWatch,
     cycles: u64,
     instructions: u64,
-}
-
-/// What each range of memory held when it was first overwritten, oldest first.
-#[derive(Default)]
-pub(crate) struct Journal {
-    entries: Vec<(u64, SmallVec<[u8; 8]>)>,
-    noted: FxHashSet<(u64, usize)>,
-}
-
-impl Journal {
-    pub fn note(&mut self, address: u64, old: &[u8]) {
-        if self.noted.insert((address, old.len())) {
-            self.entries.push((address, old.into()));
-        }
-    }
 }
 
 impl Memory {

@@ -1,22 +1,21 @@
-//! The instructions that have been decoded, each with its flat IR and the facts that time it.
+//! The instructions that have been decoded so far.
 
 use std::collections::BTreeSet;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use coresweep_ir::{Block, Body, Flat, Hold, Message, Op, Site, Stmt, Usage, flatten, mask};
+use coresweep_ir::{Block, Body, Message, Site, Stmt, Timing, flatten, mask};
 use coresweep_machine::Machine;
-use coresweep_machine::timing::{BranchKind, Cause, Facts};
 use coresweep_program::Program;
-use coresweep_spec::{Cube, InstructionId, Isa};
+use coresweep_spec::{InstructionId, Isa};
 use rustc_hash::FxHashMap;
 
+use crate::decoded::{Fetched, MOST_INSTRUCTION_BYTES};
 use crate::memory::overlap;
 use crate::stack::{MOST_TRACED, Stack};
-use crate::{Hart, Ledger, Position};
+use crate::{Decoded, Hart, Ledger, Position, SiteId};
 
-const MOST_INSTRUCTION_BYTES: usize = 8;
 /// Code outside the program's code ranges is guarded in pieces of this size.
 const GUARD_BYTES: u64 = 256;
 /// A program that keeps rewriting itself would otherwise fill the host's memory.
@@ -26,50 +25,6 @@ const MOST_DECODED: usize = 150_000;
 /// Zeros may be an instruction, but so many in a row, outside the program's code, are no program.
 const EMPTY_BYTES: usize = 1024;
 const LEAST_RECENT: usize = 1 << 10;
-
-/// Stands for one instruction, at one address and in one context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SiteId(u32);
-
-impl SiteId {
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone)]
-pub struct Decoded {
-    /// For a [stand-in](crate::Sim::stand_in), that of its original.
-    pub site: SiteId,
-    pub pc: u32,
-    pub context: u64,
-    pub next_pc: u32,
-    /// None if the bytes are no instruction, or cannot be fetched.
-    pub instruction: Option<(InstructionId, u64)>,
-    pub flat: Flat,
-    pub facts: Facts,
-    /// Where its operand-dependent latency is booked.
-    pub(crate) latency_cause: Cause,
-    pub branch_kind: Option<BranchKind>,
-    /// Where it goes if it jumps, as far as that is known.
-    pub likely_target: u32,
-    /// The bytes that all this was worked out from.
-    pub(crate) source: Range<u64>,
-}
-
-impl Decoded {
-    /// A description cannot hold the core for longer at once, so cycle counts never overflow.
-    pub const LONGEST_HOLD: u64 = 1 << 40;
-
-    pub fn cause_of(&self, why: Hold) -> Cause {
-        match why {
-            Hold::Latency => self.latency_cause,
-            Hold::Ticks => Cause::Extension,
-            Hold::Busy => Cause::UnitBusy,
-        }
-    }
-}
 
 pub struct Code {
     decoded: Vec<Decoded>,
@@ -153,11 +108,14 @@ impl Code {
             Ok((id, word)) => (isa.instruction_body(id, word), word),
             Err(failure) => (Arc::new(failure.body(&isa)), 0),
         };
-        let probing = hart.probing.as_deref();
-        let site = Site { pc, next_pc, context, instruction: Some((&body, word)), probing };
+        let (timing, probing) = (hart.timing, hart.probing.clone());
+        let probing = probing.as_deref();
+        let site = Site { pc, next_pc, context, instruction: Some((&body, word)), timing, probing };
         let afresh = || flatten(&*isa, site, &self.step, &[]);
-        let mut flat = match (fetched, probing) {
-            (Ok((id, word)), None) => isa.remembered_flat((id, word, pc, context), afresh),
+        let mut flat = match (fetched, timing, probing) {
+            (Ok((id, word)), Timing::Holds, None) => {
+                isa.remembered_flat((id, word, pc, context), afresh)
+            }
             _ => afresh(),
         };
         if let Some(stack) = self.tracked_stack {
@@ -168,61 +126,10 @@ impl Code {
             hart.slots.resize(flat.slot_count as usize, 0);
         }
 
-        let pipeline = ledger.pipeline();
         let is_added = fetched.is_ok_and(|(id, _)| self.is_added[isa[id].module.0]);
-        let inferred = class_by_behaviour(&body, &flat.usage, is_added);
-        let class = pipeline.class(flat.class.as_deref().unwrap_or(inferred));
-        let steers = || flat.ops.iter().any(|op| matches!(op, Op::SetContext { .. }));
-        let class = if is_added {
-            pipeline.class_when_added(class, pipeline.class(inferred), steers())
-        } else {
-            class
-        };
-        let branch_kind = pipeline.branch_kind(class);
-        // A jump that the family's `step` carries out later still needs its register now.
-        if branch_kind == Some(BranchKind::Indirect) && flat.usage.target.is_empty() {
-            flat.usage.target = flat.usage.reads;
-        }
-        // Only a branch's timing can depend on what follows it; after a jump, data may follow.
-        let is_branch = branch_kind == Some(BranchKind::Conditional);
-        let [next_length, next_half_length] = [0, 2].map(|offset| match is_branch {
-            true => apparent_length(hart, start + length + offset),
-            false => length as u8,
-        });
-        let seen = match fetched {
-            Ok(_) if is_branch => length + u64::from(next_length),
-            Ok(_) => length,
-            Err(_) => MOST_INSTRUCTION_BYTES as u64,
-        };
-        let likely_target = flat.ops.iter().find_map(|op| match op {
-            Op::Jump { target, .. } => target.constant(),
-            _ => None,
-        });
-        let decoded = Decoded {
-            site: SiteId(self.decoded.len() as u32),
-            pc,
-            context,
-            next_pc,
-            instruction: fetched.ok(),
-            facts: Facts {
-                class,
-                address: start as u32,
-                length: length as u8,
-                next_length,
-                next_half_length,
-                retires: flat.executes,
-                usage: flat.usage,
-            },
-            flat,
-            latency_cause: match pipeline.hold_cause(class) {
-                // Where a plain instruction of the core's own stalls, it is waiting for an operand.
-                Cause::Extension if !is_added => Cause::DataHazard,
-                cause => cause,
-            },
-            branch_kind,
-            likely_target: likely_target.map_or(next_pc, |target| target as u32),
-            source: start..start + seen,
-        };
+        let (id, bytes) = (SiteId(self.decoded.len() as u32), start..start + length);
+        let fetched = Fetched { id, site, instruction: fetched.ok(), body: &body, bytes, is_added };
+        let decoded = Decoded::new(fetched, flat, hart, ledger.pipeline());
         self.enter(decoded, hart, ledger)
     }
 
@@ -354,31 +261,5 @@ impl FetchFailure {
             }
         };
         Body { block: Block { stmts: vec![stmt], yields: Vec::new() }, ..Body::default() }
-    }
-}
-
-/// The length that fetch logic would give to some bytes, which need not be an instruction: that of
-/// the instruction whose first bits agree with them for longest.
-fn apparent_length(hart: &Hart, start: u64) -> u8 {
-    let mut bytes = [0; MOST_INSTRUCTION_BYTES];
-    hart.memory(Isa::CODE).read(start, &mut bytes);
-    let word = u64::from_le_bytes(bytes);
-    let agreement = |fixed: Cube| ((word ^ fixed.value) & fixed.mask).trailing_zeros();
-    let nearest = hart.isa.instructions().iter().max_by_key(|it| agreement(it.encoding.fixed));
-    nearest.map_or(0, |instruction| instruction.length as u8)
-}
-
-/// The class of an instruction that names none. How it jumps is taken from its description, since
-/// a branch whose operands happen to decide it is still a branch, and its family's `step` may jump too.
-fn class_by_behaviour(body: &Body, usage: &Usage, is_added: bool) -> &'static str {
-    let is_jump = |stmt: &Stmt| matches!(stmt, Stmt::Jump(_));
-    match body.block.stmts.iter().any(is_jump) {
-        true if usage.target.is_empty() => "jump",
-        true => "jump_register",
-        false if body.block.has(is_jump) => "branch",
-        false if usage.loads > 0 => "load",
-        false if usage.stores > 0 => "store",
-        false if is_added => "custom",
-        false => "alu",
     }
 }

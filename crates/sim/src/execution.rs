@@ -1,23 +1,22 @@
 //! What one running instruction does beyond the slots: memory, devices, traps and the host.
 
-use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
 use coresweep_ir::{
-    Access, Accesses, Body, Counter, Effects, Flat, Hold, Latch, Library, MOST_TICKS, Message, Op,
-    Site, TrapId, flatten,
+    Access, Accesses, Body, Counter, Effects, Flat, Hold, Latch, Library, MOST_TICKS, Message,
+    Note, Op, Site, TrapId, flatten,
 };
-use coresweep_machine::timing::{Cause, Facts, Outcome, OuterTiming};
+use coresweep_machine::timing::{Cause, OuterTiming};
 use coresweep_spec::Fault;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::follower::{Follower, Shown, follower_of};
+use crate::follower::{Follower, Shown};
 use crate::hart::HostView;
 use crate::host::{Host, HostCall};
 use crate::stack::Stack;
-use crate::{Decoded, Hart, Ledger, SiteId, StepId, Stop};
+use crate::{Decoded, Event, Hart, Ledger, Record, Stop, Transfer};
 
 /// Traps and mapped registers may lead to others, this deep.
 const MOST_NESTING: u32 = 8;
@@ -25,29 +24,6 @@ const MOST_NESTING: u32 = 8;
 const STACK_REACH: u64 = 64 << 10;
 /// A stack of the program's own gets no more RAM once it is this deep.
 const MOST_STACK_BYTES: u32 = 64 << 20;
-
-/// What the last instruction did.
-#[derive(Debug, Default)]
-pub struct Record {
-    pub transfers: Vec<Transfer>,
-    pub holds: Vec<(Cause, u64)>,
-    pub outcome: Outcome,
-    /// None if it was stopped before it took any time.
-    pub step: Option<(SiteId, StepId)>,
-    /// It changed memory, or depended on the host.
-    pub(crate) made_progress: bool,
-    pub(crate) read_clock: bool,
-    /// It stored to an address that the host watches.
-    pub(crate) told_host: bool,
-}
-
-/// A load or store of the instruction's own.
-#[derive(Clone, Copy, Debug)]
-pub struct Transfer {
-    pub access: Access,
-    pub address: u32,
-    pub value: u32,
-}
 
 /// Sees what happens within an instruction, and is not in its [`Record`].
 pub trait Probe {
@@ -111,19 +87,11 @@ pub(crate) struct Execution<'a> {
 type Flow<T> = Result<T, Interruption>;
 
 impl Execution<'_> {
-    pub fn add_hold(&mut self, cause: Cause, cycles: u64) {
-        match self.record.holds.last_mut() {
-            Some(last) if last.0 == cause => last.1 += cycles,
-            _ if cycles > 0 => self.record.holds.push((cause, cycles)),
-            _ => {}
-        }
-    }
-
     /// Runs a trap's body, and those of the traps that it raises in turn.
     #[cold]
     pub fn enter_trap(&mut self, mut trap: TrapId, mut arguments: Vec<u64>) -> Flow<()> {
         for _ in 0..MOST_NESTING {
-            match self.run_handler(&self.hart.isa.trap_body(trap), &arguments) {
+            match self.run_handler(&self.hart.isa.trap_body(trap), &arguments, None) {
                 Err(Interruption::Trap(next, values)) => (trap, arguments) = (next, values),
                 other => return other.map(drop),
             }
@@ -132,7 +100,7 @@ impl Execution<'_> {
     }
 
     #[cold]
-    fn run_handler(&mut self, body: &Arc<Body>, inputs: &[u64]) -> Flow<u32> {
+    fn run_handler(&mut self, body: &Arc<Body>, inputs: &[u64], on_bus: Option<u32>) -> Flow<u32> {
         if self.nesting == MOST_NESTING {
             return Err(Interruption::Refusal(
                 "mapped registers keep accessing one another".into(),
@@ -147,6 +115,7 @@ impl Execution<'_> {
             next_pc: self.decoded.next_pc,
             context,
             instruction: None,
+            timing: self.hart.timing,
             probing: self.hart.probing.as_deref(),
         };
         let key = (Arc::as_ptr(body) as usize, site.pc, site.next_pc, context);
@@ -167,10 +136,7 @@ impl Execution<'_> {
         for (index, slot) in flat.inputs.iter().enumerate() {
             slots[slot.index()] = inputs.get(index).copied().unwrap_or(0);
         }
-        let pipeline = self.ledger.pipeline();
-        let cause = flat.class.as_ref().map(|class| pipeline.hold_cause(pipeline.class(class)));
-        let outer_cause = mem::replace(&mut self.handler_cause, cause);
-        self.nesting += 1;
+        let outer = self.enter(flat.class.clone(), on_bus);
         if let Some(follower) = follower_of(&mut self.probe) {
             follower.enter(&flat);
         }
@@ -178,8 +144,7 @@ impl Execution<'_> {
         if let Some(follower) = follower_of(&mut self.probe) {
             follower.leave(&flat);
         }
-        self.handler_cause = outer_cause;
-        self.nesting -= 1;
+        self.leave(outer);
         let output = flat.outputs.first().map_or(0, |output| output.read(&self.hart.slots));
         self.hart.slots[first..][..saved.len()].copy_from_slice(&saved);
         result.map(|()| output as u32)
@@ -202,27 +167,12 @@ impl Execution<'_> {
         };
         if self.nesting == 0 && self.hart.isa.layout()[access.space].has_ram {
             self.record.transfers.push(Transfer { access, address, value });
+            self.tell(|| Event::Access(access, start));
             self.time_by_address(access, start);
         } else if let Some(probe) = &mut self.probe {
             probe.nested_transfer(Transfer { access, address, value });
         }
         Ok(value)
-    }
-
-    /// Books what an access costs for where it goes, which is an address in bytes.
-    #[inline]
-    fn time_by_address(&mut self, access: Access, start: u64) {
-        let length = access.width / 8;
-        // The pipeline is told of one crossing.
-        if start % 4 + u64::from(length) > 4
-            && (self.nesting > 0 || mem::replace(&mut self.record.outcome.crossed, true))
-        {
-            self.add_hold(Cause::MisalignedData, self.ledger.pipeline().crossing_cycles());
-        }
-        if let Some(data) = &mut self.around.timing.data {
-            let (cause, cycles) = data.access(start as u32, length, access.is_store);
-            self.add_hold(cause, cycles.into());
-        }
     }
 
     #[inline]
@@ -301,12 +251,8 @@ impl Execution<'_> {
             *self.around.device_visits.entry(self.decoded.pc).or_default() += 1;
         }
         if let Some(handler) = self.hart.isa.handler(access, address) {
-            let is_on_bus = self.hart.isa.layout()[access.space].has_ram;
-            let wait = if is_on_bus { self.ledger.pipeline().data_wait_at(address) } else { 0 };
-            self.device_delay += wait;
-            let loaded = self.run_handler(&handler, &[address.into(), value.into()]);
-            self.device_delay -= wait;
-            let loaded = loaded?;
+            let on_bus = self.hart.isa.layout()[access.space].has_ram.then_some(address);
+            let loaded = self.run_handler(&handler, &[address.into(), value.into()], on_bus)?;
             return Ok(if access.is_store { value } else { loaded });
         }
         if !self.around.devices.iter().any(|device| device.contains(&address)) {
@@ -330,7 +276,18 @@ impl Execution<'_> {
     }
 
     fn fault(&mut self, access: Access, fault: Fault, address: u32, value: u32) -> Flow<u32> {
-        self.run_handler(&self.hart.isa.fault_body(access, fault), &[address.into(), value.into()])
+        self.run_handler(
+            &self.hart.isa.fault_body(access, fault),
+            &[address.into(), value.into()],
+            None,
+        )
+    }
+
+    #[cold]
+    fn means_device(&mut self) -> bool {
+        self.ledger.settle();
+        let visits = self.around.device_visits.get(&self.decoded.pc).copied().unwrap_or(0);
+        self.ledger.runs(self.decoded.site, |_, _| true) <= visits
     }
 }
 
@@ -351,13 +308,11 @@ impl Effects for Execution<'_> {
     }
 
     fn pay(&mut self, access: Access, address: u32) {
-        let (pipeline, class) = (self.ledger.pipeline(), self.decoded.facts.class);
-        let before = pipeline.access_cycles(class, self.made);
-        self.made.add(access);
-        self.add_hold(Cause::DataMemory, pipeline.access_cycles(class, self.made) - before);
-        if self.nesting > 0 {
-            self.time_by_address(access, u64::from(address) * self.hart.unit_bytes(access.space));
-        }
+        self.time_uncertain(access, address);
+    }
+
+    fn note(&mut self, note: &Note, values: Vec<u64>) {
+        self.tell(|| Event::Note(note.clone(), values));
     }
 
     fn jump(&mut self, target: u32) {
@@ -369,33 +324,11 @@ impl Effects for Execution<'_> {
     }
 
     fn hold(&mut self, why: Hold, cycles: u64) {
-        let cause = self.handler_cause.filter(|_| why == Hold::Latency);
-        self.add_hold(
-            cause.unwrap_or(self.decoded.cause_of(why)),
-            cycles.min(Decoded::LONGEST_HOLD),
-        );
+        self.time_hold(why, cycles);
     }
 
     fn counter(&mut self, counter: Counter) -> u64 {
-        if counter == Counter::AccessCycles {
-            let Facts { class, usage, .. } = self.decoded.facts;
-            let causes = [Cause::DataMemory, Cause::DataCache, Cause::MisalignedData];
-            let holds = self.record.holds.iter().filter(|(cause, _)| causes.contains(cause));
-            return self.ledger.pipeline().access_cycles(class, usage.certain)
-                + holds.map(|it| it.1).sum::<u64>();
-        }
-        self.record.read_clock = true;
-        match counter {
-            Counter::Instructions => return self.ledger.instructions(),
-            Counter::Events(event) => return self.ledger.events(event),
-            Counter::Cycles | Counter::AccessCycles => {}
-        }
-        let step =
-            self.ledger.step_for(self.decoded, self.hart.position.pipeline, Outcome::default());
-        self.ledger.cycles()
-            + self.fetch_delay
-            + self.device_delay
-            + u64::from(self.ledger[step].issue_delay)
+        self.read_counter(counter)
     }
 
     fn host(&mut self, kind: u8) -> Flow<bool> {
@@ -458,4 +391,11 @@ pub(crate) fn endless_reason() -> String {
 
 fn overflow(bytes: u64) -> Interruption {
     Interruption::Refusal(format!("a stack overflow, past {} MiB", bytes >> 20))
+}
+
+#[inline]
+fn follower_of<'a>(
+    probe: &'a mut Option<&mut (dyn Probe + 'static)>,
+) -> Option<&'a mut dyn Follower> {
+    probe.as_mut()?.follower()
 }

@@ -5,11 +5,10 @@ use std::ops::Range;
 use coresweep_ir::{Access, Flat, Op, Slot};
 use coresweep_source::Result;
 
-use crate::Probe;
 use crate::hart::HostView;
 use crate::host::Guest;
 
-/// A [`Probe`] that has one is shown all that reads or changes a slot or RAM.
+/// A [`Probe`](crate::Probe) that has one is shown all that reads or changes a slot or RAM.
 pub trait Follower {
     /// A loop is shown each time that its condition is about to be read.
     fn before(&mut self, op: &Op, slots: &[u64]);
@@ -33,13 +32,6 @@ pub enum HostAccess {
         address: u32,
         length: usize,
     },
-}
-
-#[inline]
-pub(crate) fn follower_of<'a>(
-    probe: &'a mut Option<&mut (dyn Probe + 'static)>,
-) -> Option<&'a mut dyn Follower> {
-    probe.as_mut()?.follower()
 }
 
 /// The host's view of a hart, which tells a follower what the host does with it.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use coresweep_ir::{Bits, Probing, Slot, SpaceId, State, StateId, StateKind};
+use coresweep_ir::{Bits, Probing, Slot, SpaceId, State, StateId, StateKind, Timing};
 use coresweep_machine::Machine;
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
@@ -11,7 +12,7 @@ use coresweep_spec::Isa;
 
 use crate::buried::is_buried;
 use crate::host::Guest;
-use crate::{Ledger, Memory, StateNumber, Window};
+use crate::{Memory, StateNumber, Window};
 
 /// A space this small is RAM throughout, unless it holds the program's flash.
 const MOST_BITS_MAPPED_WHOLE: u32 = 24;
@@ -36,6 +37,9 @@ pub struct Hart {
     /// For [`Sim::step_probed`](crate::Sim::step_probed). Set it before anything is decoded, and
     /// then use only the reference engine.
     pub probing: Option<Arc<dyn Probing>>,
+    pub(crate) timing: Timing,
+    /// The host has given the program its cycle count.
+    pub(crate) has_told_time: AtomicBool,
 }
 
 impl Hart {
@@ -45,11 +49,13 @@ impl Hart {
         let (slots, context) = isa.layout().reset(seed);
         let mut hart = Hart {
             slots,
-            position: Position { pc: program.entry, context, pipeline: Ledger::RESET },
+            position: Position { pc: program.entry, context, pipeline: StateNumber::RESET },
             memories: spaces.iter().map(|it| Memory::new(it.uncached_view)).collect(),
             data_space: SpaceId(spaces.iter().rposition(|space| space.has_ram).unwrap_or(0) as u8),
             isa: isa.clone(),
             probing: None,
+            timing: Timing::Holds,
+            has_told_time: AtomicBool::new(false),
         };
         let flash = program.erased_flash();
         for (id, space) in (0..).map(SpaceId).zip(spaces) {
@@ -146,7 +152,7 @@ impl Hart {
 
     /// The first state with this name; the family's comes before any extension's.
     pub fn state_named(&self, name: &str) -> Option<&State> {
-        self.isa.layout().states().map(|(_, state)| state).find(|state| state.name == name)
+        Some(self.isa.layout().state_named(name)?.1)
     }
 
     pub(crate) fn register_slot(&self, file: &str, index: u32) -> Option<Slot> {
@@ -192,7 +198,7 @@ impl Guest for HostView<'_> {
 
     fn set_register(&mut self, file: &str, index: u32, value: u32) {
         let isa = self.hart.isa.clone();
-        if let Some((id, _)) = isa.layout().states().find(|(_, state)| state.name == file) {
+        if let Some((id, _)) = isa.layout().state_named(file) {
             self.hart.set_state(id, index, &Bits::new(32, value));
         }
     }
@@ -202,6 +208,7 @@ impl Guest for HostView<'_> {
     }
 
     fn cycles(&self) -> u64 {
+        self.hart.has_told_time.store(true, Ordering::Relaxed);
         self.cycles
     }
 

@@ -17,14 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::counter::Counters;
-use crate::{Charge, Counter, Decoded, ProfileRow, SiteId, Tally};
-
-/// Stands for one state of the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StateNumber(pub u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct StepId(u32);
+use crate::{Charge, Counter, Decoded, ProfileRow, SiteId, StateNumber, StepId, Tally};
 
 /// One way for one instruction to go through the pipeline.
 #[derive(Debug)]
@@ -85,8 +78,6 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub const RESET: StateNumber = StateNumber(0);
-
     pub(crate) fn new(pipeline: Pipeline) -> Ledger {
         let reset = pipeline.reset();
         Ledger {
@@ -95,7 +86,7 @@ impl Ledger {
             cycles: 0,
             instructions: 0,
             states: vec![reset],
-            state_numbers: FxHashMap::from_iter([(reset, Ledger::RESET)]),
+            state_numbers: FxHashMap::from_iter([(reset, StateNumber::RESET)]),
             steps: Vec::new(),
             distinct_stalls: FxHashMap::default(),
             accounts: Vec::new(),

@@ -10,7 +10,7 @@ use std::ops::Range;
 use coresweep_ir::{View, mask};
 use coresweep_source::{Error, Result};
 
-use crate::checkpoint::Journal;
+use crate::journal::Journal;
 
 const BLOCK_BYTES: u64 = 256 << 20;
 const MOST_BYTES: u64 = 2 << 30;

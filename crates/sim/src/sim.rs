@@ -29,7 +29,7 @@ pub struct Sim {
 impl Sim {
     pub fn new(machine: &Machine, program: &Program, options: Options) -> Result<Sim> {
         let core = &machine.core;
-        if program.family != core.family {
+        if program.family.name != core.family {
             let title = format!(
                 "`{}` is a {} program, but `{}` is a {} core",
                 program.name, program.family, core.name, core.family
@@ -63,10 +63,11 @@ impl Sim {
             memory.guard(range.start.into()..range.end.into());
         }
         host.start(&mut HostView { hart: &mut hart, cycles: 0 })?;
+        let calls = &program.family.calls;
         let around = Surroundings {
-            stack: host.stack_pointer().and_then(|it| {
-                let pointer = hart.register_slot(it.file, it.index)?;
-                Some(Stack { pointer, grows_upwards: it.grows_upwards })
+            stack: calls.stack_pointer.and_then(|index| {
+                let pointer = hart.register_slot(&calls.file, index)?;
+                Some(Stack { pointer, grows_upwards: calls.stack_grows_upwards })
             }),
             host,
             timing: core.outer_timing(),
@@ -169,5 +170,33 @@ impl Sim {
 
     pub fn profile(&self) -> Vec<ProfileRow> {
         self.ledger.profile(Span::Whole)
+    }
+
+    /// Starts measuring how far the stack grows from where it is now.
+    pub fn reset_stack_peak(&mut self) {
+        if let Some(stack) = self.around.stack {
+            self.code.track_stack(stack, &mut self.ledger);
+            for slot in [Layout::STACK_BASE, Layout::STACK_PEAK] {
+                self.hart.slots[slot.index()] = self.hart.slots[stack.pointer.index()];
+            }
+        }
+    }
+
+    /// In bytes.
+    pub fn stack_peak(&self) -> u32 {
+        self.around.stack.map_or(0, |stack| stack.peak(&self.hart.slots))
+    }
+
+    /// Whether the stack has grown over the program's code, or down to the first addresses.
+    pub(crate) fn has_stack_overflowed(&self) -> bool {
+        let stack = self.around.stack.filter(|it| !it.grows_upwards && self.stack_peak() > 0);
+        stack.is_some_and(|stack| {
+            let [at, base] =
+                [stack.pointer, Layout::STACK_BASE].map(|it| self.hart.slots[it.index()]);
+            let is_covered = |end: u64| at < end && end <= base;
+            self.program.code_ranges.iter().any(|code| is_covered(code.end.into()))
+                || is_covered(crate::memory::NULL_BYTES)
+                    && !self.hart.memory(self.hart.data_space).is_mapped(&(at..at + 1))
+        })
     }
 }

@@ -5,8 +5,6 @@
 
 use coresweep_ir::{BinaryOp, Flat, Layout, Op, Operand, Slot};
 
-use crate::Sim;
-
 /// How many instructions back a new stack pointer is traced.
 pub(crate) const MOST_TRACED: usize = 8;
 
@@ -109,34 +107,4 @@ fn unless(flat: &mut Flat, condition: Operand, b: Operand) -> Operand {
     let to = temporary(flat);
     flat.ops.push(Op::Select { to, width: 32, condition, a: Operand::FALSE, b });
     Operand::Slot(to)
-}
-
-impl Sim {
-    /// Starts measuring how far the stack grows from where it is now.
-    pub fn reset_stack_peak(&mut self) {
-        if let Some(stack) = self.around.stack {
-            self.code.track_stack(stack, &mut self.ledger);
-            for slot in [Layout::STACK_BASE, Layout::STACK_PEAK] {
-                self.hart.slots[slot.index()] = self.hart.slots[stack.pointer.index()];
-            }
-        }
-    }
-
-    /// In bytes.
-    pub fn stack_peak(&self) -> u32 {
-        self.around.stack.map_or(0, |stack| stack.peak(&self.hart.slots))
-    }
-
-    /// Whether the stack has grown over the program's code, or down to the first addresses.
-    pub(crate) fn has_stack_overflowed(&self) -> bool {
-        let stack = self.around.stack.filter(|it| !it.grows_upwards && self.stack_peak() > 0);
-        stack.is_some_and(|stack| {
-            let [at, base] =
-                [stack.pointer, Layout::STACK_BASE].map(|it| self.hart.slots[it.index()]);
-            let is_covered = |end: u64| at < end && end <= base;
-            self.program.code_ranges.iter().any(|code| is_covered(code.end.into()))
-                || is_covered(crate::memory::NULL_BYTES)
-                    && !self.hart.memory(self.hart.data_space).is_mapped(&(at..at + 1))
-        })
-    }
 }

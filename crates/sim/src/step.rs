@@ -1,6 +1,6 @@
 //! The reference engine: one instruction at a time.
 
-use coresweep_machine::timing::{Cause, Outcome};
+use coresweep_machine::timing::Outcome;
 use coresweep_source::Error;
 use coresweep_spec::Isa;
 
@@ -75,11 +75,21 @@ impl Sim {
         &mut self,
         probe: Option<&mut (dyn Probe + 'static)>,
     ) -> Result<SiteId, Stop> {
-        let Position { pc, pipeline, .. } = self.hart.position;
         let is_watched = self.ledger.cycles() >= self.hang.due;
         let site = self.code.site_at(&mut self.hart, &mut self.ledger);
         let (target, context, ending) = self.execute(site, probe)?;
+        self.retire(site, target, context);
+        if !self.hart.memory(Isa::CODE).changed.is_empty() {
+            self.code.notice_changes(&mut self.hart);
+        }
+        let ending = ending.or_else(|| self.record.told_host.then(|| self.exit_by_half())?);
+        ending.or_else(|| self.watch_for_hang(site, is_watched)).map_or(Ok(site), Err)
+    }
 
+    /// Books what the record holds, and moves on.
+    #[inline]
+    pub(crate) fn retire(&mut self, site: SiteId, target: Option<u32>, context: u64) {
+        let Position { pc, pipeline, .. } = self.hart.position;
         let (decoded, record) = (&self.code[site], &mut self.record);
         let mut held = 0;
         for &(cause, cycles) in &record.holds {
@@ -104,27 +114,20 @@ impl Sim {
         (record.outcome, record.step) = (outcome, Some((site, step)));
         let pipeline = self.ledger[step].next;
         self.hart.position = Position { pc: target.unwrap_or(decoded.next_pc), context, pipeline };
-
-        if !self.hart.memory(Isa::CODE).changed.is_empty() {
-            self.code.notice_changes(&mut self.hart);
-        }
-        let ending = ending.or_else(|| self.record.told_host.then(|| self.exit_by_half())?);
-        ending.or_else(|| self.watch_for_hang(site, is_watched)).map_or(Ok(site), Err)
     }
 
-    /// Gives the jump's target, the next context, and the end of the run if the program asked for it.
     #[inline]
-    fn execute(
-        &mut self,
+    pub(crate) fn begin<'a>(
+        &'a mut self,
         site: SiteId,
-        probe: Option<&mut (dyn Probe + 'static)>,
-    ) -> Result<(Option<u32>, u64, Option<Stop>), Stop> {
+        probe: Option<&'a mut (dyn Probe + 'static)>,
+    ) -> Execution<'a> {
         self.record.transfers.clear();
         self.record.holds.clear();
         self.record.step = None;
         (self.record.outcome, self.record.made_progress) = (Outcome::default(), false);
         (self.record.read_clock, self.record.told_host) = (false, false);
-        let mut execution = Execution {
+        Execution {
             next_context: self.hart.position.context,
             hart: &mut self.hart,
             around: &mut self.around,
@@ -138,7 +141,17 @@ impl Sim {
             nesting: 0,
             handler_cause: None,
             probe,
-        };
+        }
+    }
+
+    /// Gives the jump's target, the next context, and the end of the run if the program asked for it.
+    #[inline]
+    fn execute(
+        &mut self,
+        site: SiteId,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(Option<u32>, u64, Option<Stop>), Stop> {
+        let mut execution = self.begin(site, probe);
         let mut result = execution.run();
         if result.is_ok() {
             return Ok((execution.target, execution.next_context, None));
@@ -224,11 +237,7 @@ impl Execution<'_> {
                 return Ok(());
             }
         }
-        if let Some(cache) = &mut self.around.timing.instruction_cache {
-            let facts = &self.decoded.facts;
-            self.fetch_delay = cache.fetch(facts.address, facts.length.into()).into();
-            self.add_hold(Cause::InstructionCache, self.fetch_delay);
-        }
+        self.time_fetch();
         self.decoded.flat.run(self)
     }
 }

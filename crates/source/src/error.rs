@@ -1,10 +1,11 @@
 //! The one error type: a cause, the lines that show it, and what to do.
 
 use std::fmt;
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Span, lookalikes};
+use crate::{Location, Span, lookalikes};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -17,11 +18,128 @@ struct Report {
     title: String,
     help: String,
     marks: Vec<(Span, String)>,
+    role: Role,
+    /// Further errors that were found with it.
+    others: Vec<Error>,
+}
+
+/// How an error stands to others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Plain,
+    /// It follows from one that is reported.
+    Consequence,
+    /// It is one mistake, wherever it shows.
+    Everywhere,
+    /// What is found after it would mean nothing.
+    Last,
+}
+
+/// All that is wrong with some input, with one error for each mistake.
+#[derive(Default)]
+pub struct Errors {
+    found: Vec<Error>,
+    has_failed: bool,
+}
+
+impl Errors {
+    const MOST: usize = 20;
+    const MOST_MARKS: usize = 4;
+
+    pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.add(error)).ok()
+    }
+
+    pub fn add(&mut self, mut error: Error) {
+        self.has_failed = true;
+        let others = std::mem::take(&mut error.0.others);
+        let is_full = self.is_full();
+        let repeats = |it: &&mut Error| match error.0.role {
+            Role::Everywhere => it.title() == error.title(),
+            _ => {
+                it.place() == error.place() && (it.place().is_some() || it.title() == error.title())
+            }
+        };
+        match self.found.iter_mut().find(repeats) {
+            Some(first) if error.0.role == Role::Everywhere => {
+                let span = error
+                    .spans()
+                    .next()
+                    .filter(|&new| first.spans().all(|it| it.range != new.range));
+                let has_room = first.0.marks.len() < Errors::MOST_MARKS;
+                first
+                    .0
+                    .marks
+                    .extend(span.filter(|_| has_room).map(|it| (it.clone(), "and here".into())));
+            }
+            None if error.0.role != Role::Consequence && !is_full => self.found.push(error),
+            _ => {}
+        }
+        others.into_iter().for_each(|other| self.add(other));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// Whether to look no further.
+    pub fn is_full(&self) -> bool {
+        self.found.len() >= Errors::MOST || self.found.iter().any(|it| it.0.role == Role::Last)
+    }
+
+    /// One error that holds them all, in the order of their files' lines.
+    pub fn finish(mut self) -> Result<()> {
+        if self.found.len() >= Errors::MOST {
+            let title = format!("these are the first {} errors", Errors::MOST);
+            self.found.push(Error::new(title, "correct them, to see whether there are more"));
+        }
+        let file_of = |error: &Error| error.place().map(|(file, _)| file.clone());
+        let files: Vec<_> = self.found.iter().map(file_of).collect();
+        self.found.sort_by_key(|it| {
+            (
+                files.iter().position(|file| *file == file_of(it)),
+                it.place().map(|(_, range)| range.start),
+            )
+        });
+        let mut found = self.found.into_iter();
+        let Some(mut first) = found.next() else {
+            return if self.has_failed { Err(Error::consequence()) } else { Ok(()) };
+        };
+        first.0.others.extend(found);
+        Err(first)
+    }
 }
 
 impl Error {
     pub fn new(title: impl Into<String>, help: impl Into<String>) -> Error {
-        Error(Box::new(Report { title: title.into(), help: help.into(), marks: Vec::new() }))
+        let (title, help, marks, others) = (title.into(), help.into(), Vec::new(), Vec::new());
+        Error(Box::new(Report { title, help, marks, role: Role::Plain, others }))
+    }
+
+    /// The failure of something that needs what another error has spoilt. [`Errors`] drops it.
+    pub fn consequence() -> Error {
+        Error::new("this follows from another error", "correct that").in_role(Role::Consequence)
+    }
+
+    /// Others with this title are the same mistake.
+    #[must_use]
+    pub fn everywhere(self) -> Error {
+        self.in_role(Role::Everywhere)
+    }
+
+    /// Nothing is reported after it.
+    #[must_use]
+    pub fn last(self) -> Error {
+        self.in_role(Role::Last)
+    }
+
+    fn in_role(mut self, role: Role) -> Error {
+        self.0.role = role;
+        self
+    }
+
+    fn place(&self) -> Option<(&Location, &Range<usize>)> {
+        self.spans().next().map(|span| (&span.file.location, &span.range))
     }
 
     /// Points at a place in a file. The first mark is the main one.
@@ -62,7 +180,10 @@ impl fmt::Display for Error {
         }
         let odd = self.spans().next().and_then(|span| lookalikes::note(span, self.title()));
         let group = group.elements(odd.map(|note| Level::NOTE.message(note)));
-        out.write_str(&Renderer::plain().render(&[group.element(Level::HELP.message(self.help()))]))
+        out.write_str(
+            &Renderer::plain().render(&[group.element(Level::HELP.message(self.help()))]),
+        )?;
+        self.0.others.iter().try_for_each(|other| write!(out, "\n\n{other}"))
     }
 }
 

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::inputs::Inputs;
-use crate::names::nearest_file;
-use crate::{Error, Location, Result, SourceFile};
+use crate::{Error, Location, Result, SourceFile, correction};
 
 const MOST_TEXT_BYTES: u64 = 4 << 20;
 const MOST_BINARY_BYTES: u64 = 256 << 20;
@@ -100,4 +99,12 @@ pub(crate) fn read_prefix(path: &Path, length: u64) -> std::io::Result<Vec<u8>> 
     let mut bytes = Vec::new();
     fs::File::open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Help for a missing file, if one beside it has the same ending and nearly the same name.
+pub(crate) fn nearest_file(missing: &Location) -> Option<String> {
+    let path = Some(missing.path()).filter(|path| !missing.is_shipped() && !path.exists())?;
+    let mut beside = Path::new(".").join(path.parent()?).entries("");
+    beside.retain(|name| Path::new(&name.to_lowercase()).extension() == path.extension());
+    correction(path.file_name()?.to_str()?, &beside)
 }

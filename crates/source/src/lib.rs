@@ -6,6 +6,7 @@
 mod error;
 mod files;
 mod inputs;
+mod keys;
 mod location;
 mod lookalikes;
 mod names;
@@ -13,7 +14,7 @@ mod schema;
 mod text;
 mod words;
 
-pub use error::{Error, Result, correction, suggest};
+pub use error::{Error, Errors, Result, correction, suggest};
 pub use files::{Catalogue, Files};
 pub use location::Location;
 pub use names::Kind;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, Span};
+use crate::Span;
 
 /// What a character is, and what was probably meant.
 fn describe(character: char) -> Option<(&'static str, &'static str)> {
@@ -41,10 +41,9 @@ fn line_and_part(span: &Span) -> (Range<usize>, Range<usize>) {
     (start..end, at..text.ceil_char_boundary(span.range.end.max(at + 1)).min(end))
 }
 
-/// The error, if such a character is itself what a parser has stopped at.
-pub(crate) fn error(span: &Span) -> Option<Error> {
-    let (place, name, remedy) = last_in(span, line_and_part(span).1)?;
-    Some(Error::new(format!("{name} has no meaning here"), remedy).at(&place, ""))
+/// Such a character, if it is itself what a parser has stopped at.
+pub(crate) fn culprit(span: &Span) -> Option<(Span, String, &'static str)> {
+    last_in(span, line_and_part(span).1)
 }
 
 /// A remark for any error, if such a character is on its line, up to the end of its span, and its

@@ -1,9 +1,7 @@
 //! What a name stands for: the user's own file or folder, or else a shipped one.
 
-use std::path::Path;
-
-use crate::files::read_prefix;
-use crate::{Catalogue, Error, Files, Location, Result, correction, suggest};
+use crate::files::{nearest_file, read_prefix};
+use crate::{Error, Files, Location, Result, correction, suggest};
 
 /// Before a name, it means the shipped thing even where the user has one of that name.
 const SHIPPED: &str = "@/";
@@ -15,6 +13,8 @@ pub enum Kind {
     /// A base instruction set, or a library that descriptions import.
     Base,
     Extension,
+    /// The record of a family's conventions.
+    Family,
     Workload,
     Study,
     Paper,
@@ -27,6 +27,7 @@ impl Kind {
             Kind::Core => ("isa-specs/cores", ".toml"),
             Kind::Base => ("isa-specs/base", ".isa"),
             Kind::Extension => ("isa-specs/extensions", ".isa"),
+            Kind::Family => ("isa-specs/base", ".family.toml"),
             Kind::Workload => ("workloads", "/workload.toml"),
             Kind::Study => ("results", "/study.toml"),
             Kind::Paper => ("results", "/paper.toml"),
@@ -38,6 +39,7 @@ impl Kind {
             Kind::Core => "core",
             Kind::Base => "instruction set",
             Kind::Extension => "extension",
+            Kind::Family => "family",
             Kind::Workload => "workload or program",
             Kind::Study => "study",
             Kind::Paper => "paper",
@@ -46,23 +48,42 @@ impl Kind {
 }
 
 impl Files {
+    /// The folders that hold the shipped things of a kind, and what follows a name there.
+    fn shelves(&self, kind: Kind) -> (Vec<String>, &'static str) {
+        let (folder, ending) = kind.layout();
+        let groups =
+            || self.catalogue.entries(folder).into_iter().map(|it| format!("{folder}/{it}"));
+        if kind == Kind::Workload {
+            (groups().collect(), ".toml")
+        } else {
+            (vec![folder.into()], ending)
+        }
+    }
+
     /// The shipped things of one kind, in order of name.
     pub fn names(&self, kind: Kind) -> Vec<String> {
-        let (folder, ending) = kind.layout();
-        let entries = self.catalogue.entries(folder);
-        let names = entries.iter().map(|entry| entry.strip_suffix(ending).unwrap_or(entry));
-        let mut names: Vec<String> =
-            names.filter(|name| self.shipped(kind, name).is_some()).map(str::to_owned).collect();
+        let (folders, ending) = self.shelves(kind);
+        let entries = folders.iter().flat_map(|folder| self.catalogue.entries(folder));
+        let names = entries.map(|entry| entry.strip_suffix(ending).unwrap_or(&entry).to_owned());
+        let mut names: Vec<String> = names.filter(|it| self.shipped(kind, it).is_some()).collect();
         names.sort();
         names
     }
 
     pub fn shipped(&self, kind: Kind, name: &str) -> Option<Location> {
-        let (folder, ending) = kind.layout();
-        let name = name.strip_prefix(SHIPPED).unwrap_or(name);
-        let path = format!("{folder}/{}{ending}", name.to_lowercase());
-        let found = !name.contains('/') && self.catalogue.file(&path).is_some();
-        found.then_some(Location::Shipped(path))
+        let name =
+            Some(name.strip_prefix(SHIPPED).unwrap_or(name)).filter(|it| !it.contains('/'))?;
+        let (folders, ending) = self.shelves(kind);
+        let mut paths = folders.iter().map(|it| format!("{it}/{}{ending}", name.to_lowercase()));
+        paths.find(|path| self.catalogue.file(path).is_some()).map(Location::Shipped)
+    }
+
+    /// The shipped files directly in a folder, in order of name.
+    pub fn shipped_in(&self, folder: &str) -> Vec<Location> {
+        let paths = self.catalogue.entries(folder).into_iter().map(|it| format!("{folder}/{it}"));
+        let mut files: Vec<_> = paths.map(Location::Shipped).filter(|it| self.exists(it)).collect();
+        files.sort();
+        files
     }
 
     /// A name for a shipped thing that no file in the current folder captures. Use it wherever the
@@ -123,7 +144,9 @@ impl Files {
             location.stem() == stem || own.iter().any(|key| keys.contains_key(*key))
         };
         Ok(match () {
-            () if is("workload", &["variants", "inputs", "outputs", "region"]) => Kind::Workload,
+            () if is("workload", &["variants", "inputs", "outputs", "region", "include"]) => {
+                Kind::Workload
+            }
             () if is("paper", &["citation", "figures"]) => Kind::Paper,
             () if is("study", &["workloads", "cores", "axes"]) => Kind::Study,
             () => Kind::Core,
@@ -165,18 +188,10 @@ impl Files {
         }
     }
 
-    fn exists(&self, location: &Location) -> bool {
+    pub fn exists(&self, location: &Location) -> bool {
         match location {
             Location::Shipped(path) => self.catalogue.file(path).is_some(),
             Location::Disk(path) => path.exists() && !path.is_dir(),
         }
     }
-}
-
-/// Help for a missing file, if one beside it has the same ending and nearly the same name.
-pub(crate) fn nearest_file(missing: &Location) -> Option<String> {
-    let path = Some(missing.path()).filter(|path| !missing.is_shipped() && !path.exists())?;
-    let mut beside = Path::new(".").join(path.parent()?).entries("");
-    beside.retain(|name| Path::new(&name.to_lowercase()).extension() == path.extension());
-    correction(path.file_name()?.to_str()?, &beside)
 }

@@ -22,7 +22,7 @@ impl Bench {
             "isa-specs/cores/big.toml",
             "isa-specs/base/lib.isa",
             "isa-specs/extensions/mac.isa",
-            "workloads/hash/workload.toml",
+            "workloads/group/hash.toml",
             "results/survey/study.toml",
         ];
         let shipped = shipped.map(|path| (format!("shipped/{path}"), "shipped"));

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use coresweep_ir::{Access, Bits, Evaluator, Expr as Ir, Halt, Stmt};
-use coresweep_source::{Error, Result};
+use coresweep_ir::{Access, Bits, Body, Evaluator, Expr as Ir, Halt, Stmt};
+use coresweep_source::{Error, Errors, Result};
+use rustc_hash::FxHashSet;
 
 use crate::lower::Lowering;
-use crate::scope::{Closure, Definition};
+use crate::scope::Definition;
 use crate::syntax::ast::{Expr, Name};
-use crate::value::Val;
+use crate::value::{Closure, Val};
 use crate::{InstructionId, Isa, ModuleId};
 
 pub struct TestResult {
@@ -17,30 +18,42 @@ pub struct TestResult {
 }
 
 impl Isa {
-    /// Lowers every instruction, register, trap and step that a file describes.
+    /// Lowers every instruction, register, trap and step that a file describes, and what the core
+    /// does about the classes that they name.
     pub fn check(&self, module: ModuleId) -> Result<()> {
-        for (index, instruction) in self.instructions.iter().enumerate() {
-            for word in
-                instruction.encoding.samples().into_iter().filter(|_| instruction.module == module)
-            {
-                self.lower_instruction(InstructionId(index), word)?;
-            }
-        }
-        for (index, register) in self.registers.iter().enumerate() {
-            for access in self.accesses(index).filter(|_| register.module == module) {
-                self.lower_register(index, access)?;
-            }
+        let (mut errors, mut bodies) = (Errors::default(), self.bodies(module));
+        let mut classes = FxHashSet::default();
+        while let Some(body) = (!errors.is_full()).then(|| bodies.next()).flatten() {
+            errors.keep(body).unwrap_or_default().block.visit(&mut |stmt| {
+                if let Stmt::Class(class, _) = stmt
+                    && classes.insert(class.clone())
+                {
+                    errors.keep(self.lower_latency(class).transpose());
+                }
+            });
         }
         for pseudo in self.pseudos.iter().filter(|pseudo| pseudo.module == module) {
-            self.admits(pseudo, &vec![1; pseudo.arguments.len()])?;
+            errors.keep(self.admits(pseudo, &vec![1; pseudo.arguments.len()]));
         }
-        for trap in self.traps.iter().filter(|trap| trap.function.env.module == module) {
-            self.lower_trap(trap)?;
-        }
-        if self.step.as_ref().is_some_and(|step| step.env.module == module) {
-            self.lower_step()?;
-        }
-        Ok(())
+        errors.finish()
+    }
+
+    /// Each body of a file, with each form of an operand in some one of them.
+    pub fn bodies(&self, module: ModuleId) -> impl Iterator<Item = Result<Body>> {
+        let instructions =
+            self.instructions.iter().enumerate().filter(move |it| it.1.module == module);
+        let instructions = instructions.flat_map(move |(index, it)| {
+            let words = it.encoding.samples().into_iter();
+            words.map(move |word| self.lower_instruction(InstructionId(index), word))
+        });
+        let registers =
+            (0..self.registers.len()).filter(move |&it| self.registers[it].module == module);
+        let registers = registers.flat_map(move |index| {
+            self.accesses(index).map(move |it| self.lower_register(index, it))
+        });
+        let traps = self.traps_of(module).map(|id| self.lower_trap(&self.traps[id.0 as usize]));
+        let step = self.step_of(module).into_iter().map(|_| self.lower_step());
+        instructions.chain(registers).chain(traps).chain(step)
     }
 
     /// Every access that the register with this index allows.
@@ -57,12 +70,15 @@ impl Isa {
     pub fn check_library(&self, module: ModuleId) -> Result<()> {
         let mut definitions: Vec<_> = self[module].scope.names.values().collect();
         definitions.sort_by_key(|(_, span)| span.range.start);
-        definitions.into_iter().try_for_each(|(definition, _)| match definition {
-            Definition::Const(Val::Function(function)) => {
-                Lowering::new(self, &function.env).check_function(function)
+        let mut errors = Errors::default();
+        for (definition, _) in definitions {
+            if let Definition::Const(Val::Function(function)) = definition
+                && !errors.is_full()
+            {
+                errors.keep(Lowering::new(self, &function.env).check_function(function));
             }
-            _ => Ok(()),
-        })
+        }
+        errors.finish()
     }
 
     /// Runs each of a file's tests from reset.

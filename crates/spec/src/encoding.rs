@@ -5,8 +5,8 @@ use std::sync::Arc;
 use coresweep_ir::sign_extend;
 
 use crate::Template;
-use crate::scope::Env;
 use crate::syntax::ast;
+use crate::value::Env;
 
 /// The words that have `value` in the bits of `mask`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

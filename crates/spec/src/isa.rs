@@ -1,23 +1,21 @@
 //! A family with its extensions: everything that the descriptions say about one machine.
 
 use std::ops::Index;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use coresweep_ir::{
-    Access, Block, Body, Expr, Layout, Library, Message, Space, SpaceId, Stmt, TrapId, Value,
-};
-use coresweep_source::{Result, Span};
+use coresweep_family::Family;
+use coresweep_ir::{Access, Body, Class, Flat, Layout, Space, SpaceId, TrapId};
+use coresweep_source::Span;
 use rustc_hash::FxHashMap;
 
-use crate::flats::Flats;
-use crate::lower::Lowering;
-use crate::scope::{Closure, Env, Scope};
+use crate::scope::Scope;
 use crate::syntax::ast;
+use crate::value::Closure;
 use crate::{Encoding, Module, ModuleId, Pseudo, Template};
 
 #[derive(Default)]
 pub struct Isa {
-    pub(crate) family: String,
+    pub(crate) family: Option<&'static Family>,
     pub(crate) layout: Layout,
     pub(crate) modules: Vec<Module>,
     pub(crate) instructions: Vec<Instruction>,
@@ -31,8 +29,9 @@ pub struct Isa {
     pub(crate) tests: Vec<(ast::Name, Closure<ast::Expr>)>,
     /// The first module whose operations count as a unit's own cycles.
     pub(crate) first_counted: Option<ModuleId>,
-    pub(crate) flats: Flats,
-    lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
+    /// By word, address and context; with the number of their operations.
+    pub(crate) flats: Mutex<(FxHashMap<FlatKey, Flat>, usize)>,
+    pub(crate) lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,13 +75,16 @@ pub enum Fault {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Entry {
+pub(crate) enum Entry {
     Instruction(InstructionId, Vec<usize>),
     Register(usize, Access),
     Fault(Access, Fault),
     Trap(TrapId),
     Step,
+    Latency(Arc<Class>),
 }
+
+pub(crate) type FlatKey = (InstructionId, u64, u32, u64);
 
 impl Instruction {
     pub fn mnemonic(&self) -> &str {
@@ -118,8 +120,18 @@ impl Isa {
     /// Instructions are fetched from the first space that the family declares.
     pub const CODE: SpaceId = SpaceId(0);
 
-    pub fn family(&self) -> &str {
-        &self.family
+    pub fn family(&self) -> &'static Family {
+        static NONE: LazyLock<Family> = LazyLock::new(Family::default);
+        self.family.unwrap_or(&NONE)
+    }
+
+    /// Whether one of the conditions of a family's [`Cases`](coresweep_family::Cases) holds.
+    pub fn holds(&self, condition: &str) -> bool {
+        let of_family = self.modules.iter().filter(|it| it.is_family).flat_map(|it| &it.parameters);
+        match condition.split_once('=') {
+            Some(wanted) => of_family.map(|it| (&*it.name, &*it.value)).any(|it| it == wanted),
+            None => self.modules.iter().any(|it| it.name.eq_ignore_ascii_case(condition)),
+        }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -139,6 +151,10 @@ impl Isa {
 
     pub fn instructions(&self) -> &[Instruction] {
         &self.instructions
+    }
+
+    pub fn pseudos(&self) -> &[Pseudo] {
+        &self.pseudos
     }
 
     pub fn registers(&self) -> &[MappedRegister] {
@@ -208,107 +224,6 @@ impl Isa {
 
     pub fn trap_name(&self, id: TrapId) -> &str {
         &self.traps[id.0 as usize].function.declaration.name.text
-    }
-
-    /// The body for `word`. Its input is the word, of which only the forms of operands are built in.
-    pub fn instruction_body(&self, id: InstructionId, word: u64) -> Arc<Body> {
-        let mut forms = Vec::new();
-        self[id].encoding.forms(word, &mut forms);
-        self.lowered(Entry::Instruction(id, forms), 0, || self.lower_instruction(id, word))
-    }
-
-    pub(crate) fn lower_instruction(&self, id: InstructionId, word: u64) -> Result<Body> {
-        Lowering::new(self, &self[id].closure.env).instruction(&self[id], word)
-    }
-
-    /// The body for an access to the register with this index, which must allow it.
-    pub fn register_body(&self, index: usize, access: Access) -> Arc<Body> {
-        let output = if access.is_store { 0 } else { access.width };
-        self.lowered(Entry::Register(index, access), output, || self.lower_register(index, access))
-    }
-
-    pub(crate) fn lower_register(&self, index: usize, access: Access) -> Result<Body> {
-        let register = &self.registers[index];
-        Lowering::new(self, &register.closure.env).register(register, access)
-    }
-
-    /// What runs in place of a faulty access, with the same inputs and outputs as a register's body.
-    pub fn fault_body(&self, access: Access, fault: Fault) -> Arc<Body> {
-        let (kind, adjective) = match fault {
-            Fault::Unmapped => ("fault", "unmapped"),
-            Fault::Misaligned => ("misaligned", "misaligned"),
-        };
-        let lower =
-            || Ok(Lowering::new(self, &Env::of(ModuleId(0))).fault(access, kind, adjective));
-        self.lowered(Entry::Fault(access, fault), 0, lower)
-    }
-
-    pub fn trap_body(&self, id: TrapId) -> Arc<Body> {
-        self.lowered(Entry::Trap(id), 0, || self.lower_trap(&self.traps[id.0 as usize]))
-    }
-
-    pub(crate) fn lower_trap(&self, trap: &Trap) -> Result<Body> {
-        Lowering::new(self, &trap.function.env).trap(trap)
-    }
-
-    /// What runs for each instruction: the family's `step`, or just the instruction.
-    pub fn step_body(&self) -> Arc<Body> {
-        self.lowered(Entry::Step, 0, || self.lower_step())
-    }
-
-    pub(crate) fn lower_step(&self) -> Result<Body> {
-        let block = Block { stmts: vec![Stmt::Execute], yields: Vec::new() };
-        self.step.as_ref().map_or(Ok(Body { block, ..Body::default() }), |step| {
-            Lowering::new(self, &step.env).step(&step.declaration)
-        })
-    }
-
-    /// A body that [`Isa::check`] would refuse stops the run with the reason, if it is reached.
-    fn lowered(
-        &self,
-        entry: Entry,
-        output: u32,
-        lower: impl FnOnce() -> Result<Body>,
-    ) -> Arc<Body> {
-        let mut lowered = self.lowered.lock().unwrap_or_else(PoisonError::into_inner);
-        let refuse = |error: coresweep_source::Error| {
-            let mut body = Body::default();
-            let place = error.spans().next().map_or(String::new(), |span| format!("{span:?}: "));
-            body.block.stmts.push(stop(format!("{place}{}", error.title()), Vec::new()));
-            if output > 0 {
-                let value = body.new_value(output);
-                body.block
-                    .stmts
-                    .push(Stmt::Let(value, Expr::Const(coresweep_ir::Bits::zero(output))));
-                body.block.yields.push(value);
-            }
-            body
-        };
-        lowered.entry(entry).or_insert_with(|| Arc::new(lower().unwrap_or_else(refuse))).clone()
-    }
-}
-
-pub fn stop(text: String, values: Vec<Value>) -> Stmt {
-    Stmt::Stop { message: Arc::new(Message { text }), values }
-}
-
-impl Library for Isa {
-    fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    fn handler(&self, access: Access, address: u32) -> Option<Arc<Body>> {
-        let space = &self.layout[access.space];
-        Some(match self.register_at(access.space, address) {
-            None if space.has_ram => return None,
-            Some(_) if !address.is_multiple_of(access.width / space.unit_bits) => {
-                self.fault_body(access, Fault::Misaligned)
-            }
-            Some(index) if self.registers[index].allows(access) => {
-                self.register_body(index, access)
-            }
-            _ => self.fault_body(access, Fault::Unmapped),
-        })
     }
 }
 

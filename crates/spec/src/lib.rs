@@ -3,6 +3,7 @@
 //! [`Isa::load`] reads a family's description and its extensions, and indexes their encodings.
 //! A body is lowered to IR on first use; [`Isa::check`] lowers all of one file's at once.
 
+mod bodies;
 mod check;
 mod declare;
 mod encoding;
@@ -17,9 +18,11 @@ mod template;
 mod value;
 
 pub use check::TestResult;
-pub use declare::{OTHER_PARAMETERS, Outline, Request, Setting};
+pub use declare::{OTHER_PARAMETERS, Outline, Request};
 pub use encoding::{Cube, Encoding, Field, Operand, OperandForm};
 pub use isa::{Fault, Instruction, InstructionId, Isa, MappedRegister};
-pub use module::{Module, ModuleId, Parameter};
+pub use module::{Module, Parameter};
 pub use pseudo::{Argument, Meaning, Pseudo};
+pub use syntax::ast::Setting;
 pub use template::{Part, Style, Template};
+pub use value::ModuleId;

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use coresweep_ir::StateId;
 use coresweep_source::SourceFile;
 
+use crate::ModuleId;
 use crate::scope::Scope;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ModuleId(pub usize);
 
 #[derive(Debug)]
 pub struct Module {

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use coresweep_source::{Result, Span};
+use coresweep_source::Span;
 
-use crate::lower::Lowering;
-use crate::scope::Closure;
 use crate::syntax::ast;
-use crate::value::Val;
-use crate::{Isa, ModuleId, Operand, Template};
+use crate::value::Closure;
+use crate::{ModuleId, Operand, Template};
 
 /// A pseudo-instruction, another spelling, a refusal, or an operator such as `%hi(x)`.
 pub struct Pseudo {
@@ -42,22 +40,5 @@ pub enum Meaning {
 impl Pseudo {
     pub fn span(&self) -> &Span {
         &self.closure.declaration.syntax.span
-    }
-}
-
-impl Isa {
-    pub fn pseudos(&self) -> &[Pseudo] {
-        &self.pseudos
-    }
-
-    /// Whether the pseudo's `where` holds, given a number for each argument.
-    pub fn admits(&self, pseudo: &Pseudo, values: &[i64]) -> Result<bool> {
-        let Some(condition) = &pseudo.closure.declaration.condition else {
-            return Ok(true);
-        };
-        let numbers = (pseudo.arguments.iter().zip(values))
-            .filter(|((_, kind), _)| !matches!(kind, Argument::Text | Argument::Rest))
-            .map(|((name, _), &value)| (name.clone(), Val::Int(value.into())));
-        Lowering::new(self, &pseudo.closure.env.with(numbers)).is_true(condition)
     }
 }

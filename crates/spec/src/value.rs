@@ -6,7 +6,6 @@ use std::sync::Arc;
 use coresweep_ir::{Bits, Value};
 use num_bigint::BigInt;
 
-use crate::scope::Closure;
 use crate::syntax::ast;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -225,5 +224,49 @@ impl fmt::Display for Type {
                 write!(out, "({})", types.join(", "))
             }
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ModuleId(pub usize);
+
+/// Where a declaration stands: its file, and the variables of the `for` loops around it.
+#[derive(Clone, Debug)]
+pub struct Env {
+    pub module: ModuleId,
+    pub bindings: Arc<Vec<(Arc<str>, Val)>>,
+}
+
+#[derive(Debug)]
+pub struct Closure<T> {
+    pub declaration: Arc<T>,
+    pub env: Env,
+}
+
+impl Env {
+    pub fn of(module: ModuleId) -> Env {
+        Env { module, bindings: Arc::default() }
+    }
+
+    #[must_use]
+    pub fn with(&self, more: impl IntoIterator<Item = (Arc<str>, Val)>) -> Env {
+        let bindings = self.bindings.iter().cloned().chain(more).collect();
+        Env { module: self.module, bindings: Arc::new(bindings) }
+    }
+
+    pub fn close<T>(&self, declaration: &Arc<T>) -> Closure<T> {
+        Closure { declaration: declaration.clone(), env: self.clone() }
+    }
+}
+
+impl<T> Clone for Closure<T> {
+    fn clone(&self) -> Closure<T> {
+        self.env.close(&self.declaration)
+    }
+}
+
+impl<T> PartialEq for Closure<T> {
+    fn eq(&self, other: &Closure<T>) -> bool {
+        Arc::ptr_eq(&self.declaration, &other.declaration)
     }
 }

@@ -94,7 +94,7 @@ impl Workload {
         let usual = self.default_machine(&self.baseline)?;
         let follows_core = self.core.is_none()
             && self.baseline.prebuilt().is_none()
-            && self.baseline.runs_on(build.program.family);
+            && self.baseline.runs_on(&build.program.family.name);
         let own = build.core.clone().filter(|_| follows_core);
         let own = own.map(|core| MachineSpec { extensions: usual.extensions.clone(), ..core });
         let on = |spec: &MachineSpec| {

@@ -1,5 +1,6 @@
-//! Each family's calling convention, as far as it tells what a function takes and gives, and when it has returned.
+//! What a function takes and gives, and when it has returned, by its family's calling convention.
 
+use coresweep_family::{Calls, ReturnAddress};
 use coresweep_ir::Slot;
 use coresweep_sim::Sim;
 
@@ -18,14 +19,17 @@ impl Call {
     /// The call that has just brought the program to a function's first instruction.
     pub fn entered(sim: &Sim) -> Option<Call> {
         let stack = stack_pointer(sim)?;
-        match sim.program().family {
-            "rv32" => Some(Call { return_address: register(sim, 1)?, stack }),
-            "mips" => Some(Call { return_address: register(sim, 31)?, stack }),
-            _ => {
-                // A PIC24 has pushed the 23 bits of the address, as two words.
-                let stack = stack.checked_sub(4)?;
-                let pushed = u32::from_le_bytes(sim.read_memory(stack, 4)?.try_into().ok()?);
-                Some(Call { return_address: pushed & 0x7f_fffe, stack })
+        match calls(sim).return_address? {
+            ReturnAddress::Register(index) => {
+                Some(Call { return_address: register(sim, index)?, stack })
+            }
+            ReturnAddress::Pushed(bits) => {
+                let (at, stack) = match calls(sim).stack_grows_upwards {
+                    true => (stack.checked_sub(4)?, stack - 4),
+                    false => (stack, stack.checked_add(4)?),
+                };
+                let pushed = u32::from_le_bytes(sim.read_memory(at, 4)?.try_into().ok()?);
+                Some(Call { return_address: pushed & bits, stack })
             }
         }
     }
@@ -36,36 +40,31 @@ impl Call {
     }
 }
 
+fn calls(sim: &Sim) -> &'static Calls {
+    &sim.program().family.calls
+}
+
 fn stack_pointer(sim: &Sim) -> Option<u32> {
-    register(sim, sim.host().stack_pointer()?.index)
+    register(sim, calls(sim).stack_pointer?)
 }
 
 fn register(sim: &Sim, index: u32) -> Option<u32> {
     Some(sim.hart.slots[slot(sim, index)?.index()] as u32)
 }
 
-/// Of the register file that holds the stack pointer.
 fn slot(sim: &Sim, index: u32) -> Option<Slot> {
-    let file = sim.hart.state_named(sim.host().stack_pointer()?.file)?;
+    let file = sim.hart.state_named(&calls(sim).file)?;
     (index < file.length).then(|| file.slot(index, 0))
 }
 
 /// The register of a function's argument, counted from 0, unless that is on the stack.
 pub(crate) fn argument(sim: &Sim, number: u32) -> Option<Slot> {
-    let (first, count) = match sim.program().family {
-        "rv32" => (10, 8),
-        "mips" => (4, 4),
-        _ => (0, 8),
-    };
-    slot(sim, first + number.min(count)).filter(|_| number < count)
+    slot(sim, *calls(sim).arguments.get(number as usize)?)
 }
 
 /// The registers of a function's result.
 pub(crate) fn result(sim: &Sim, bytes: u32) -> Option<Vec<Slot>> {
-    let (first, each) = match sim.program().family {
-        "rv32" => (10, 4),
-        "mips" => (2, 4),
-        _ => (0, 2),
-    };
-    (0..bytes.div_ceil(each)).map(|it| slot(sim, first + it).filter(|_| bytes <= 8)).collect()
+    let Calls { file, results, .. } = calls(sim);
+    let count = (8 * u64::from(bytes)).div_ceil(sim.hart.state_named(file)?.width.into());
+    results.get(..count as usize)?.iter().map(|&index| slot(sim, index)).collect()
 }

@@ -16,7 +16,7 @@ pub fn shipped_cores(files: &Files) -> impl Iterator<Item = Result<(String, Stri
 /// The generic core that is named after the program's architecture or family, or else the family's
 /// first core.
 pub fn default_core(files: &Files, program: &Program) -> Result<String> {
-    core_for(files, program.family, program.abi.architecture.as_deref())
+    core_for(files, &program.family.name, program.abi.architecture.as_deref())
 }
 
 pub(crate) fn core_for(files: &Files, family: &str, architecture: Option<&str>) -> Result<String> {

@@ -17,9 +17,12 @@ mod manifest;
 mod measurement;
 mod memo;
 mod missing;
+mod options;
+mod recipe;
 mod region;
 mod run;
 mod secrets;
+mod settings;
 mod start_up;
 mod variant;
 
@@ -30,16 +33,18 @@ use coresweep_source::{Files, Location, SourceFile, Spanned};
 use indexmap::IndexMap;
 
 pub use bounds::Bounds;
-pub use build::{Build, BuildSettings};
 pub use cores::{default_core, shipped_cores};
 pub use declassify::{Declassifier, Place};
 pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
+pub use load::read_manifest;
 pub use manifest::{Region, workload_schema};
 pub use measurement::{Measurement, Status};
-pub use run::{Run, RunOptions};
+pub use options::RunOptions;
+pub use run::Run;
 pub use secrets::{Specimen, VariedInput, share};
-pub use variant::Variant;
+pub use settings::BuildSettings;
+pub use variant::{Build, Variant};
 
 /// One job, and the builds of it that compete. A plain program is a workload with one variant.
 pub struct Workload {

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use coresweep_family::Family;
 use coresweep_machine::{Core, ExtensionSpec};
 use coresweep_program::Program;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Spanned, suggest};
 use indexmap::IndexMap;
 
-use crate::build::{Family, Recipe};
 use crate::contract::Contract;
-use crate::manifest::{self, ByteRange, FORMAT, Manifest, Name, Processed};
+use crate::manifest::{self, ByteRange, FORMAT, Includes, Manifest, Name, Processed};
+use crate::recipe::Recipe;
 use crate::variant::Origin;
 use crate::{Variant, Workload};
 
 /// The name of a plain program's only variant.
 const PLAIN_VARIANT: &str = "default";
+const MOST_INCLUDES: usize = 16;
+const STEM: &str = "{stem}";
 const TOO_MANY_SHARES: usize = 65;
 
 impl Workload {
@@ -38,9 +41,9 @@ impl Workload {
             };
         let is_toml = location.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
         let mut workload = match is_toml {
-            true => Loader { files, file: files.read_text(&location)? }.workload()?,
+            true => Loader { files, file: read_manifest(files, &location)? }.workload()?,
             false if Recipe::is_source(location.path()) => {
-                let recipe = Arc::new(Recipe::of_source(&location));
+                let recipe = Arc::new(Recipe::of_source(&location, Family::shipped(files)?));
                 Workload::plain(files, Origin::Recipe(recipe), location)
             }
             false => {
@@ -101,9 +104,31 @@ struct Loader<'a> {
     file: Arc<SourceFile>,
 }
 
+/// A workload's file, with what it includes.
+pub fn read_manifest(files: &Files, location: &Location) -> Result<Arc<SourceFile>> {
+    let alone = Loader { files, file: files.read_text(location)? };
+    alone.file.require_format(FORMAT)?;
+    let read = |(count, path): (usize, &Name)| {
+        let refuse = |title: &str, help| alone.at(path, Err(Error::new(title, help)));
+        if count == MOST_INCLUDES {
+            return refuse(
+                &format!("a workload includes at most {MOST_INCLUDES} files"),
+                "join some",
+            );
+        }
+        let file = alone.at(path, files.read_text(&location.sibling(path.get_ref())))?;
+        match file.parse_toml::<Includes>()?.include.is_empty() {
+            true => Ok(file),
+            false => refuse("a file that is included cannot include others", "list them all here"),
+        }
+    };
+    let Includes { include } = alone.file.parse_toml()?;
+    let included = include.iter().enumerate().map(read).collect::<Result<_>>()?;
+    Ok(alone.file.including(included))
+}
+
 impl Loader<'_> {
     fn workload(self) -> Result<Workload> {
-        self.file.require_format(FORMAT)?;
         let manifest: Manifest = self.file.parse_toml()?;
         let name = self.name();
         if let Some(input) = manifest.inputs.values().find(|input| input.secret && input.random) {
@@ -216,7 +241,7 @@ impl Loader<'_> {
         manifest: &Manifest,
     ) -> Result<Variant> {
         let extensions = keys.extensions.iter().map(|text| self.at(text, self.extension(text)));
-        let recipe = Recipe::read(&self.file, name.get_ref(), keys, || self.family(manifest))?;
+        let recipe = Recipe::read(&self.file, name.get_ref(), keys, || self.families(manifest))?;
         let origin = match (recipe, &keys.program) {
             (Some(recipe), _) => Origin::Recipe(Arc::new(recipe)),
             (None, Some(path)) => {
@@ -241,11 +266,15 @@ impl Loader<'_> {
         })
     }
 
-    /// What a variant is built for unless it says: the family of the workload's core, or RV32.
-    fn family(&self, manifest: &Manifest) -> Result<Family> {
-        let Some(name) = &manifest.core else { return Ok(Family::Rv32) };
-        let core = Core::load(self.files, name.get_ref(), Some(&self.file.location), &[]);
-        Ok(Family::named(&self.at(name, core)?.family).unwrap_or(Family::Rv32))
+    /// The first is what a variant is built for unless it says: that of the workload's core.
+    fn families(&self, manifest: &Manifest) -> Result<Vec<&'static Family>> {
+        let mut families = Family::shipped(self.files)?;
+        if let Some(name) = &manifest.core {
+            let core = self
+                .at(name, Core::load(self.files, name.get_ref(), Some(&self.file.location), &[]))?;
+            families.sort_by_key(|family| family.name != core.family);
+        }
+        Ok(families)
     }
 
     fn shares(&self, shares: &Spanned<usize>, manifest: &Manifest) -> Result<usize> {
@@ -274,7 +303,10 @@ impl Loader<'_> {
         manifest: &Manifest,
         is_specialized: bool,
     ) -> Result<Arc<Program>> {
-        let location = self.file.location.sibling(path.get_ref());
+        let location = self
+            .file
+            .location
+            .sibling(&path.get_ref().replace(STEM, manifest.stem.as_deref().unwrap_or(STEM)));
         let program = self.at(path, Program::load(self.files, &location))?;
         let Manifest { region, window, inputs, outputs, .. } = manifest;
         Contract { file: &self.file, region, window, inputs, outputs }

@@ -7,8 +7,6 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::build::{Compiler, Family, Libc};
-
 pub const FORMAT: u32 = 1;
 
 /// A name or a path, with its place in the file.
@@ -21,6 +19,11 @@ pub struct Manifest {
     #[serde(rename = "format")]
     #[schemars(range(min = 1, max = 1))]
     _format: u32,
+    // Read before the rest.
+    #[serde(default, rename = "include")]
+    _include: Vec<String>,
+    /// What `{stem}` stands for in the path of a prebuilt program.
+    pub stem: Option<String>,
     #[serde(default)]
     pub description: String,
     pub baseline: Option<Name>,
@@ -38,6 +41,12 @@ pub struct Manifest {
     #[serde(default)]
     pub declassify: Vec<Spanned<Declassify>>,
     pub variants: Spanned<IndexMap<Name, Variant>>,
+}
+
+#[derive(Deserialize)]
+pub struct Includes {
+    #[serde(default)]
+    pub include: Vec<Name>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
@@ -138,7 +147,7 @@ pub struct Variant {
     pub cflags: Option<Spanned<String>>,
     pub compiler: Option<Spanned<Compiler>>,
     pub libc: Option<Spanned<Libc>>,
-    pub families: Option<Spanned<Vec<Family>>>,
+    pub families: Option<Spanned<Vec<Name>>>,
     pub watch: Option<Spanned<Vec<Name>>>,
     pub build_seconds: Option<Spanned<NonZeroU64>>,
     #[serde(default)]
@@ -179,5 +188,31 @@ impl Input {
 }
 
 pub fn workload_schema() -> schemars::Schema {
-    coresweep_source::schema_of::<Manifest>("workload")
+    let mut schema = coresweep_source::schema_of::<Manifest>("workload");
+    // All but the format may come from a file that is included.
+    for name in ["Input", "Output"] {
+        let keys =
+            schema.pointer_mut(&format!("/definitions/{name}")).and_then(|it| it.as_object_mut());
+        keys.map(|keys| keys.shift_remove("required"));
+    }
+    schema.insert("required".into(), ["format"].into());
+    schema
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Compiler {
+    Gcc,
+    Clang,
+    /// The assembler of `coresweep asm`.
+    Coresweep,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Libc {
+    /// The small library that coresweep supplies.
+    #[default]
+    Minimal,
+    Picolibc,
 }

@@ -7,8 +7,6 @@ use coresweep_source::{Error, Files, Kind, Result};
 use coresweep_spec::{Isa, Request, Setting};
 
 const LONGEST_INSTRUCTION: u32 = 8;
-const SOFT_FLOAT: &str = "compile it for soft float, with `-march=rv32imac -mabi=ilp32`";
-
 /// A description that adds floating point names its registers `f`, as the manuals do.
 pub fn require_fpu(program: &Program, machine: &Machine) -> Result<()> {
     let has_fpu = machine.isa.layout().states().any(|(_, state)| state.name == "f");
@@ -17,7 +15,7 @@ pub fn require_fpu(program: &Program, machine: &Machine) -> Result<()> {
     }
     let (name, core) = (&program.name, &machine.core.name);
     let title = format!("`{name}` is built for hardware floating point, and `{core}` has no FPU");
-    Err(Error::new(title, SOFT_FLOAT))
+    Err(Error::new(title, &program.family.floating_point.help))
 }
 
 /// If a fault is at an instruction that the machine does not have, says where to get it.
@@ -30,6 +28,7 @@ pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Err
     };
     let providers = providers(files, machine, &bytes);
     let uses_float = sim.program().abi.architecture.as_ref().is_some_and(|it| it.contains("_f"));
+    let soft_float = &machine.isa.family().floating_point.help;
     let is_present =
         |(name, _): &&(String, String)| machine.isa.modules().iter().any(|it| it.name == *name);
     let help = match &providers[..] {
@@ -37,13 +36,9 @@ pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Err
             "this machine has `{mnemonic}`, but not with these operands: check that the program \
              is built for it, and for its number of registers"
         ),
-        [] if is_mips_float(machine, &bytes) => {
-            "the core can move floating-point numbers, but not \
-            compute with them: compile the program and its libraries with `-msoft-float`"
-                .into()
-        }
+        [] if is_float(machine, &bytes) => soft_float.clone(),
         [] if uses_float => format!(
-            "the core has no floating point, and this may be such an instruction: {SOFT_FLOAT}"
+            "the core has no floating point, and this may be such an instruction: {soft_float}"
         ),
         [] => "no shipped extension has it: describe it in a file for `--ext`, or check the \
                compiler's `-march` and that the program has not jumped into data"
@@ -58,10 +53,10 @@ pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Err
     Error::new(fault.title(), help)
 }
 
-fn is_mips_float(machine: &Machine, bytes: &[u8]) -> bool {
-    const OPCODES: [u8; 2] = [0x11, 0x13];
+fn is_float(machine: &Machine, bytes: &[u8]) -> bool {
+    let opcodes = &machine.isa.family().floating_point.opcodes;
     let top_byte = bytes.get(if machine.isa.code_space().big_endian { 0 } else { 3 });
-    machine.core.family == "mips" && top_byte.is_some_and(|byte| OPCODES.contains(&(byte >> 2)))
+    top_byte.is_some_and(|byte| opcodes.contains(&(byte >> 2)))
 }
 
 /// Each shipped description that has the instruction, with its mnemonic there.

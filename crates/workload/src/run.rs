@@ -7,31 +7,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use coresweep_machine::Machine;
 use coresweep_sim::observers::Executed;
-use coresweep_sim::{Input, Options, Sim, Span, Stop, Tally};
+use coresweep_sim::{Input, Sim, Span, Stop, Tally};
 use coresweep_source::{Error, Kind, Result};
 
+use crate::RunOptions;
 use crate::engine::Driver;
 use crate::inputs::Values;
 use crate::manifest::Region;
 use crate::region::{self, Meter};
-use crate::{
-    Build, BuildSettings, Engine, Inputs, Measurement, Status, Variant, Workload, missing,
-};
+use crate::{Build, Measurement, Status, Variant, Workload, missing};
 
 /// A run that can be interrupted looks this often whether it has been.
 const SLICE_CYCLES: u64 = 1 << 24;
-
-#[derive(Clone, Debug, Default)]
-pub struct RunOptions {
-    pub engine: Engine,
-    /// For the whole run, not just its region.
-    pub max_cycles: Option<u64>,
-    pub inputs: Inputs,
-    pub build: BuildSettings,
-    pub host: Options,
-    /// Measured in place of the workload's own.
-    pub region: Option<Region>,
-}
 
 /// A run in progress, for callers that stop it on the way, as a debugger does.
 pub struct Run<'a> {

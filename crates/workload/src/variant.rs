@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use coresweep_family::Family;
 use coresweep_machine::{ExtensionSpec, MachineSpec};
 use coresweep_program::Program;
 use coresweep_source::Result;
 
-use crate::build::Recipe;
 use crate::cores::core_for;
+use crate::recipe::Recipe;
 use crate::{Workload, default_core};
 
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Variant {
     /// What it needs, by shipped name or absolute path.
     pub extensions: Vec<ExtensionSpec>,
     /// The one that it runs on when no core is named.
-    pub family: &'static str,
+    pub family: &'static Family,
     pub(crate) origin: Origin,
     /// It takes each secret as this many shares.
     pub shares: usize,
@@ -31,10 +32,10 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
-    pub fn family(&self) -> &'static str {
+    pub fn family(&self) -> &'static Family {
         match self {
             Origin::Prebuilt { program, .. } => program.family,
-            Origin::Recipe(recipe) => recipe.families[0].name(),
+            Origin::Recipe(recipe) => recipe.families[0],
         }
     }
 }
@@ -50,8 +51,8 @@ impl Variant {
 
     pub fn runs_on(&self, family: &str) -> bool {
         match &self.origin {
-            Origin::Prebuilt { program, .. } => program.family == family,
-            Origin::Recipe(recipe) => recipe.families.iter().any(|it| it.name() == family),
+            Origin::Prebuilt { program, .. } => program.family.name == family,
+            Origin::Recipe(recipe) => recipe.families.iter().any(|it| it.name == family),
         }
     }
 
@@ -85,7 +86,7 @@ impl Workload {
         match (&self.core, variant.prebuilt()) {
             (Some(core), _) if variant.family == self.baseline.family => Ok(core.clone()),
             (_, Some(program)) => default_core(&self.files, program),
-            (_, None) => core_for(&self.files, variant.family, None),
+            (_, None) => core_for(&self.files, &variant.family.name, None),
         }
     }
 
@@ -96,5 +97,29 @@ impl Workload {
             extensions: variant.extensions.clone(),
             ..MachineSpec::default()
         })
+    }
+}
+
+/// What a variant is on one machine.
+#[derive(Clone, Debug)]
+pub struct Build {
+    /// Takes inputs of any length.
+    pub program: Arc<Program>,
+    /// Built for exactly the default lengths.
+    pub specialized: Option<Arc<Program>>,
+    /// For a program that was built here, a hash of all in it that a run can see. Its file will
+    /// not do, as a user's command may leave times and folders in the debugging information.
+    pub image: Option<String>,
+    /// The name of its variant.
+    pub(crate) variant: String,
+    pub(crate) shares: usize,
+    /// The core that it was asked for, without extensions or settings.
+    pub(crate) core: Option<MachineSpec>,
+}
+
+impl Build {
+    /// Tells it from the other builds of its workload.
+    pub(crate) fn identity(&self) -> &str {
+        self.image.as_ref().unwrap_or(&self.variant)
     }
 }

@@ -8,15 +8,9 @@ use super::encode::number_bytes;
 use super::reader::Reader;
 use super::sections::Content;
 use super::statements::Statement;
-use super::symbols::Kind as SymbolKind;
 use super::text::{split_list, string, symbol_name};
-use crate::image::Kind;
+use crate::image::{Kind, SymbolKind};
 use crate::words;
-
-/// Those that a misspelt directive is compared with.
-pub const DIRECTIVES: &str = ".text .data .bss .rodata .section .global .globl .type .size .equ .set \
-    .byte .half .short .word .long .quad .ascii .asciz .string .space .zero .fill .align .balign \
-    .p2align .org .comm .option .include .incbin .macro .endm .rept .irp .endr .if .else .endif";
 
 /// What these say matters only to a linker, a debugger or a listing.
 const IGNORED: &str = ".file .ident .loc .attribute .gnu_attribute .extern .local .hidden .protected \
@@ -176,7 +170,7 @@ impl Reader<'_> {
 
     fn data_directive(&mut self, word: &str, list: &[&str], statement: &Statement) -> Result<bool> {
         let convention = self.grammar.convention;
-        if let Some(length) = convention.number_bytes(word) {
+        if let Some(length) = words::directive_bytes(self.grammar.isa, word) {
             if !word.ends_with("byte") {
                 self.align_naturally(length, statement);
             }

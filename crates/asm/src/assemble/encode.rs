@@ -5,23 +5,12 @@ use coresweep_source::{Error, Result};
 use coresweep_spec::{Argument, Meaning, Pseudo, Style};
 
 use super::evaluate::{Base, Scope, Value};
-use super::fields::Position;
 use super::grammar::{Form, fill};
 use super::matching::{Capture, Captured, readings};
+use super::sections::{Code, Line};
 use super::symbols::Site;
 use super::text::split_name;
 use crate::words;
-
-/// A line that is an instruction, with what decides how it is read.
-#[derive(Clone, Default)]
-pub struct Line {
-    pub text: std::rc::Rc<str>,
-    /// The mnemonic of the line before it.
-    pub after: String,
-    pub is_uncompressed: bool,
-}
-
-pub type Code = Vec<u8>;
 
 /// Why a reading is not the one. Each says more about what the user meant than the one before.
 pub enum Failure {
@@ -86,7 +75,7 @@ impl<'a> Encoder<'a> {
     fn line(&mut self, text: &str, address: u32, least: usize) -> Outcome<Code> {
         let grammar = self.scope.grammar;
         let (word, operand) = split_name(text);
-        if let Some(length) = grammar.convention.number_bytes(word) {
+        if let Some(length) = words::directive_bytes(grammar.isa, word) {
             let value = self.value(operand)?;
             return Ok(number_bytes(self.scope, value.number, 8 * length)?);
         }
@@ -111,7 +100,8 @@ impl<'a> Encoder<'a> {
 
     fn may_use(&self, pseudo: &Pseudo) -> bool {
         let grammar = self.scope.grammar;
-        let compresses = grammar.convention.compression == Some(&grammar.isa[pseudo.module].name);
+        let compresses =
+            grammar.convention.compression.as_ref() == Some(&grammar.isa[pseudo.module].name);
         !(compresses && self.line.is_uncompressed)
             && pseudo.after.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(&self.line.after))
             && !self.expanding.iter().any(|other| std::ptr::eq(*other, pseudo))
@@ -226,4 +216,11 @@ fn substitute(style: &Style, capture: &Capture, value: i64) -> String {
         (Captured::Expression, _) => format!("({})", capture.text),
         _ => capture.text.into(),
     }
+}
+
+/// Where an instruction is.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub address: u32,
+    pub length: u32,
 }

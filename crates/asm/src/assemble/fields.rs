@@ -4,20 +4,13 @@ use coresweep_ir::{mask, sign_extend};
 use coresweep_source::Error;
 use coresweep_spec::{Encoding, Field, Style};
 
-use super::encode::{Encoder, Failure, Outcome};
+use super::encode::{Encoder, Failure, Outcome, Position};
 use super::matching::{Capture, Captured};
 use crate::spellings::spellings;
 use crate::words;
 
 const MOST_TRIED_BITS: u32 = 16;
 const MOST_LISTED_CHOICES: usize = 16;
-
-/// Where an instruction is.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub address: u32,
-    pub length: u32,
-}
 
 impl Encoder<'_> {
     pub(super) fn word(

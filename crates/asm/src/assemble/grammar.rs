@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::expression::{self, Step};
 use super::text::split_name;
-use crate::convention::Convention;
+use coresweep_family::Assembler;
 
 const MOST_LISTED_FORMS: usize = 8;
 
@@ -18,7 +18,7 @@ pub enum Form<'a> {
 
 pub struct Grammar<'a> {
     pub isa: &'a Isa,
-    pub convention: &'static Convention,
+    pub convention: &'static Assembler,
     /// Instructions come before pseudo-instructions.
     by_mnemonic: FxHashMap<String, Vec<Form<'a>>>,
     /// The forms whose mnemonic goes on in a field, each with its fixed beginning.
@@ -61,7 +61,7 @@ impl<'a> Grammar<'a> {
     pub fn new(isa: &'a Isa) -> Grammar<'a> {
         let mut grammar = Grammar {
             isa,
-            convention: Convention::of(isa),
+            convention: &isa.family().assembler,
             by_mnemonic: FxHashMap::default(),
             open_ended: Vec::new(),
             operators: FxHashMap::default(),

@@ -5,10 +5,10 @@
 
 use coresweep_source::{Error, Result};
 
-use super::encode::{Code, encode};
+use super::encode::encode;
 use super::evaluate::{Base, Scope};
 use super::grammar::Grammar;
-use super::sections::{Content, Item, Section};
+use super::sections::{Code, Content, Item, Section};
 use super::symbols::Symbols;
 use crate::image::{Kind, PAGE};
 use crate::words;

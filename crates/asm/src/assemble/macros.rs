@@ -3,7 +3,8 @@
 use coresweep_source::{Error, Result};
 
 use super::statements::Statement;
-use super::text::{is_name_char, outermost, split_name, symbol_name};
+use super::text::{outermost, split_name, symbol_name};
+use crate::spellings::is_name_char;
 
 const MOST_STATEMENT_BYTES: usize = 1 << 20;
 

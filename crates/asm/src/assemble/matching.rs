@@ -5,7 +5,8 @@
 use coresweep_spec::{Argument, Encoding, Operand, OperandForm, Part, Style, Template};
 
 use super::grammar::{Form, Grammar};
-use super::text::{is_name_char, outermost};
+use super::text::outermost;
+use crate::spellings::is_name_char;
 
 /// Bounds the work on a template that is ambiguous at every field.
 const MOST_READINGS: usize = 64;

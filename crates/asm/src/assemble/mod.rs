@@ -28,8 +28,6 @@ use evaluate::Scope;
 pub use grammar::Form;
 use grammar::Grammar;
 use reader::Reader;
-pub use symbols::Kind as SymbolKind;
-pub use text::is_name_char;
 
 use crate::Image;
 

@@ -2,14 +2,14 @@
 
 use coresweep_source::{Error, Result};
 
-use super::encode::{Line, encode, number_bytes};
+use super::encode::{encode, number_bytes};
 use super::evaluate::Scope;
 use super::layout::loaded;
-use super::sections::{Content, Item, Section};
+use super::sections::{Content, Item, Line, Section};
 use super::symbols::{Meaning, Site, Symbols};
-use crate::convention::Harvard;
 use crate::image::{self, Image, Kind};
 use crate::words;
+use coresweep_family::Harvard;
 
 const MOST_STORED_BYTES: u64 = 64 << 20;
 /// A description's pseudo-instruction for so many bytes that do nothing.
@@ -163,7 +163,7 @@ fn add_start_up(scope: &Scope, harvard: &Harvard, image: &mut Image) -> Result<(
             let fill = |line: &str| {
                 line.replace("VALUE", &value.to_string()).replace("ADDRESS", &address.to_string())
             };
-            stores.extend(harvard.store.map(fill));
+            stores.extend(harvard.store.iter().map(String::as_str).map(fill));
         }
     }
     let jump = |target| format!("{} {target}", harvard.jump);

@@ -5,17 +5,21 @@ use std::rc::Rc;
 use coresweep_source::{Error, Files, Result};
 use rustc_hash::FxHashMap;
 
-use super::directives::DIRECTIVES;
-use super::encode::{Code, Line, encode};
+use super::encode::encode;
 use super::evaluate::{Base, Scope};
 use super::grammar::Grammar;
 use super::macros::Macro;
-use super::sections::{Content, Section};
+use super::sections::{Code, Content, Line, Section};
 use super::statements::Statement;
 use super::symbols::{Definition, Meaning, Site, Symbols};
 use super::text::symbol_name;
 use crate::image::Kind;
 use crate::words;
+
+/// Those that a misspelt directive is compared with.
+const DIRECTIVES: &str = ".text .data .bss .rodata .section .global .globl .type .size .equ .set \
+    .byte .half .short .word .long .quad .ascii .asciz .string .space .zero .fill .align .balign \
+    .p2align .org .comm .option .include .incbin .macro .endm .rept .irp .endr .if .else .endif";
 
 const MOST_SECTIONS: usize = 1000;
 

@@ -4,7 +4,6 @@
 
 use std::rc::Rc;
 
-use super::encode::{Code, Line};
 use super::statements::Statement;
 use super::symbols::{Place, Site};
 use crate::image::Kind;
@@ -116,3 +115,14 @@ impl Section {
         })
     }
 }
+
+/// A line that is an instruction, with what decides how it is read.
+#[derive(Clone, Default)]
+pub struct Line {
+    pub text: Rc<str>,
+    /// The mnemonic of the line before it.
+    pub after: String,
+    pub is_uncompressed: bool,
+}
+
+pub type Code = Vec<u8>;

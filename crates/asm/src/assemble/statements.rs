@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use coresweep_source::{Error, Result, SourceFile, Span};
 
-use super::text::{is_name_char, split_name, token_length};
-use crate::convention::Convention;
+use super::text::{split_name, token_length};
+use crate::spellings::is_name_char;
+use coresweep_family::Assembler;
 
 /// An error shows the uses of macros that led to it, up to this many.
 const MOST_MARKED_CALLERS: usize = 3;
@@ -47,7 +48,7 @@ impl Statement {
     }
 }
 
-pub fn read(file: &Arc<SourceFile>, convention: &Convention) -> Result<Vec<Statement>> {
+pub fn read(file: &Arc<SourceFile>, convention: &Assembler) -> Result<Vec<Statement>> {
     if file.location.path().extension().is_some_and(|ending| ending == "S") {
         refuse_preprocessor(file)?;
     }
@@ -75,7 +76,7 @@ fn refuse_preprocessor(file: &Arc<SourceFile>) -> Result<()> {
 type Piece = (Rc<str>, Range<usize>);
 
 /// Each statement and where it stands, or else the start of a comment that does not end.
-pub fn split(source: &str, convention: &Convention) -> std::result::Result<Vec<Piece>, usize> {
+pub fn split(source: &str, convention: &Assembler) -> std::result::Result<Vec<Piece>, usize> {
     let mut pieces = Vec::new();
     let (mut text, mut range, mut at) = (String::new(), 0..0, 0);
     let mut finish = |text: &mut String, range: &Range<usize>| {

@@ -6,6 +6,7 @@ use coresweep_source::{Error, Result, Span};
 use indexmap::IndexMap;
 
 use super::expression::is_numbered_label;
+use crate::image::SymbolKind;
 
 /// A position in a section, before any addresses are known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,16 +47,8 @@ pub struct Symbol {
     /// In order of their statements.
     pub definitions: Vec<Definition>,
     pub is_global: bool,
-    pub kind: Kind,
+    pub kind: SymbolKind,
     pub size: Option<(Rc<str>, Site, Span)>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
-    #[default]
-    Plain,
-    Function,
-    Object,
 }
 
 #[derive(Default)]

@@ -1,10 +1,7 @@
 //! The pieces that assembly text is made of: names, lists and quoted text.
 
+use crate::spellings::is_name_char;
 use coresweep_source::{Error, Result};
-
-pub fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '.' | '$')
-}
 
 /// The name that the text begins with, which may be empty, and what follows it.
 pub fn split_name(text: &str) -> (&str, &str) {

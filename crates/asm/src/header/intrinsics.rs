@@ -6,7 +6,6 @@ use coresweep_spec::Isa;
 
 use super::footprint::register_file;
 use super::signature::{Argument, Parameter, Signature};
-use crate::convention::Convention;
 
 /// The lines of the `#define`, without their backslashes.
 pub fn definition(
@@ -16,7 +15,7 @@ pub fn definition(
     signature: &Signature,
 ) -> Vec<String> {
     let Signature { parameters, arguments, footprint } = signature;
-    let convention = Convention::of(isa);
+    let convention = &isa.family().assembler;
     let bits = register_file(isa).map_or(32, |id| isa.layout()[id].width);
     let ty = format!("__UINT{}_TYPE__", bits.next_power_of_two().clamp(8, 64));
     let has_result = footprint.writes.count_ones() == 1;
@@ -74,9 +73,15 @@ pub fn definition(
     };
     let text =
         format!("{assembler_name}{}", arguments.iter().map(argument).collect::<Vec<_>>().join(","));
-    let others = convention.other_registers.iter().filter(|_| footprint.writes_other_registers);
+    let others = isa
+        .family()
+        .calls
+        .other_registers
+        .iter()
+        .map(String::as_str)
+        .filter(|_| footprint.writes_other_registers);
     let clobbers =
-        others.chain(footprint.uses_memory.then_some(&"memory")).map(|it| format!("\"{it}\""));
+        others.chain(footprint.uses_memory.then_some("memory")).map(|it| format!("\"{it}\""));
     let is_volatile = footprint.has_effects || outputs.is_empty();
     let lists =
         [outputs, inputs, clobbers.collect()].map(|list| format!("    : {}", list.join(", ")));

@@ -3,7 +3,6 @@
 use coresweep_ir::mask;
 use coresweep_spec::{Field, Instruction, Isa, Part, Style};
 
-use crate::convention::Convention;
 use crate::spellings::spellings;
 
 /// A field with more bits is given as a number only.
@@ -154,7 +153,7 @@ fn placed(field: &Field, value: &str) -> String {
 
 fn emit(isa: &Isa, length: u32, word: &str) -> String {
     let (directive, size) = match length {
-        _ if length.is_multiple_of(4) => (Convention::of(isa).code_directive, 4),
+        _ if length.is_multiple_of(4) => (&*isa.family().assembler.code_directive, 4),
         _ if length.is_multiple_of(2) => (".2byte", 2),
         _ => (".byte", 1),
     };

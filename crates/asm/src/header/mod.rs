@@ -10,7 +10,8 @@ use std::collections::HashSet;
 use coresweep_spec::{InstructionId, Isa, Module};
 use macros::Tables;
 
-use crate::assemble::{Form, is_name_char};
+use crate::assemble::Form;
+use crate::spellings::is_name_char;
 
 /// Words of C or C++ that a mnemonic might be.
 const KEYWORDS: &str = "and asm auto bool break case catch char class compl const continue default \

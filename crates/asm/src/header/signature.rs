@@ -5,7 +5,6 @@ use coresweep_spec::{Field, InstructionId, Isa, Style};
 
 use super::footprint::Footprint;
 use super::macros::shown_fields;
-use crate::convention::Convention;
 use crate::spellings::spellings;
 
 /// Above this, a field is tried with single bits and with all ones only.
@@ -81,7 +80,7 @@ impl Probe<'_> {
 
 /// The error says why C cannot call it.
 pub fn signature(isa: &Isa, id: InstructionId) -> Result<Signature<'_>, &'static str> {
-    let (instruction, convention) = (&isa[id], Convention::of(isa));
+    let (instruction, convention) = (&isa[id], &Convention::of(isa));
     let fields: Vec<&Field> =
         shown_fields(instruction).into_iter().map(|(field, _)| field).collect();
     let word = instruction.encoding.samples().first().copied().unwrap_or(0);
@@ -157,4 +156,21 @@ fn names_any_register(
         && usable.all(|&bits| {
             tries.iter().any(|it| it.0 == bits && it.1.registers() == others | 1 << bits)
         })
+}
+
+/// The family's registers, one bit each.
+struct Convention {
+    reserved_registers: u64,
+    scratch_registers: u64,
+}
+
+impl Convention {
+    fn of(isa: &Isa) -> Convention {
+        let (calls, set) =
+            (&isa.family().calls, |all: &[u8]| all.iter().fold(0, |set, it| set | 1 << it));
+        Convention {
+            reserved_registers: set(&calls.reserved),
+            scratch_registers: set(&calls.scratch),
+        }
+    }
 }

@@ -6,8 +6,7 @@ mod hex;
 use coresweep_source::{Error, Result};
 use coresweep_spec::Isa;
 
-use crate::assemble::SymbolKind;
-use crate::convention::Convention;
+use coresweep_family::Assembler;
 
 /// Data starts on a page of its own, so that an operating system can load the program too.
 pub const PAGE: u32 = 0x1000;
@@ -17,8 +16,9 @@ pub struct Image {
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
     pub entry: u32,
+    elf_machine: u16,
     elf_flags: u32,
-    convention: &'static Convention,
+    convention: &'static Assembler,
     big_endian: bool,
 }
 
@@ -51,6 +51,14 @@ pub struct Symbol {
     pub(crate) is_global: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SymbolKind {
+    #[default]
+    Plain,
+    Function,
+    Object,
+}
+
 impl Kind {
     pub fn is_writable(self) -> bool {
         self >= Kind::Data
@@ -58,15 +66,15 @@ impl Kind {
 }
 
 impl Image {
-    pub(crate) fn new(isa: &Isa, convention: &'static Convention) -> Image {
+    pub(crate) fn new(isa: &Isa, convention: &'static Assembler) -> Image {
         let big_endian = isa.code_space().big_endian;
-        let has = |name: &str| isa.modules().iter().any(|module| module.name == name);
-        let more = convention.elf_flags_for.iter().filter(|(name, _)| has(name));
-        let elf_flags = more.fold(convention.elf_flags, |all, (_, flags)| all | flags);
+        let elf = &isa.family().elf;
+        let elf_flags = elf.flags.all(|it| isa.holds(it)).fold(0, |all, flags| all | flags);
         Image {
             sections: Vec::new(),
             symbols: Vec::new(),
             entry: 0,
+            elf_machine: elf.machine,
             elf_flags,
             convention,
             big_endian,

@@ -10,8 +10,8 @@ use coresweep_source::{Error, Files, Kind, Location, Result, count, suggest};
 use coresweep_spec::{Isa, ModuleId, OTHER_PARAMETERS, Outline, Parameter, Request};
 use coresweep_workload::{RunOptions, Workload, shipped_cores};
 
-use crate::command_line::FAILED;
 use crate::machine::MachineArguments;
+use crate::status::FAILED;
 use crate::terminal;
 
 const KINDS: [Kind; 5] = [Kind::Extension, Kind::Base, Kind::Core, Kind::Workload, Kind::Study];
@@ -94,7 +94,7 @@ impl Checker<'_> {
                 }
                 Kind::Core => self.core(&name),
                 Kind::Workload => self.workload(&name),
-                Kind::Study | Kind::Paper => self.study(&name),
+                Kind::Study | Kind::Paper | Kind::Family => self.study(&name),
             }
         })
     }

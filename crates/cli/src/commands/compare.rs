@@ -8,9 +8,9 @@ use coresweep_sim::observers::{Comparison, Moment, Recorder, read_rtl_trace};
 use coresweep_sim::{Output, Sim, Stop};
 use coresweep_source::{Error, Files, Location, Result, count};
 
-use crate::command_line::verdict;
 use crate::job::ProgramArguments;
-use crate::run_report::machine_name;
+use crate::machine::machine_name;
+use crate::status::verdict;
 use crate::terminal;
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use coresweep_source::Result;
 
-use crate::command_line::Arguments as CommandLine;
+use super::CommandLine;
 use crate::terminal;
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use coresweep_report::leakage::timing_summary;
 use coresweep_sim::Output;
 use coresweep_source::{Files, Result};
 
-use crate::command_line::verdict;
 use crate::job::ProgramArguments;
+use crate::status::verdict;
 use crate::terminal;
 
 #[derive(Args)]

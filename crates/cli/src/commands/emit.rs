@@ -1,4 +1,4 @@
-//! `coresweep emit`: files for other tools, from the added extensions.
+//! `coresweep emit`: files for other tools, from the added extensions; and their IR.
 
 use std::process::ExitCode;
 
@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use coresweep_source::{Error, Files, Result};
 
 use crate::machine::MachineArguments;
+use crate::stages::stages;
 use crate::terminal;
 
 #[derive(Args)]
@@ -15,6 +16,9 @@ pub struct Arguments {
     /// Extensions to add, as with `--ext`
     #[arg(value_name = "EXTENSION")]
     added: Vec<String>,
+    /// For `ir`: only the instructions with this mnemonic, or this one line of assembly
+    #[arg(long, value_name = "TEXT")]
+    instruction: Option<String>,
     /// How many random operations a test bench has
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     operations: u16,
@@ -33,17 +37,20 @@ enum What {
     Verilog,
     /// A self-checking Verilog test bench for each of those modules
     Testbench,
+    /// Each instruction at each stage of the IR; the core's own if nothing is added
+    Ir,
 }
 
 impl Arguments {
     pub fn execute(mut self, files: &Files) -> Result<ExitCode> {
         self.machine.extensions.append(&mut self.added);
-        if self.machine.extensions.is_empty() {
+        if self.machine.extensions.is_empty() && !matches!(self.what, What::Ir) {
             return Err(Error::new("there is no extension to emit", "name one with `--ext`"));
         }
         let machine = self.machine.build(files)?;
         terminal::print(match self.what {
             What::Header => coresweep_asm::header(&machine.isa, machine.extensions()),
+            What::Ir => stages(files, &machine, self.instruction.as_deref())?,
             What::Verilog => coresweep_hw::verilog(&machine)?,
             What::Testbench => {
                 coresweep_hw::test_bench(&machine, self.operations.into(), self.seed)?

@@ -11,9 +11,9 @@ use coresweep_report::leakage;
 use coresweep_sim::Output;
 use coresweep_source::{Error, Files, Result};
 
-use crate::command_line::verdict;
 use crate::job::ProgramArguments;
 use crate::progress::Progress;
+use crate::status::verdict;
 use crate::terminal;
 
 #[derive(Args)]

@@ -102,9 +102,12 @@ impl Arguments {
 }
 
 fn heading(files: &Files, kind: Kind, location: &Location) -> Result<Heading> {
-    if kind != Kind::Extension {
-        return files.read_text(location)?.parse_toml();
+    match kind {
+        Kind::Extension => {
+            let description = Outline::read(files, location)?.summary.trim_end_matches('.').into();
+            Ok(Heading { description, ..Heading::default() })
+        }
+        Kind::Workload => coresweep_workload::read_manifest(files, location)?.parse_toml(),
+        _ => files.read_text(location)?.parse_toml(),
     }
-    let description = Outline::read(files, location)?.summary.trim_end_matches('.').into();
-    Ok(Heading { description, ..Heading::default() })
 }

@@ -20,8 +20,15 @@ mod sweep;
 
 use std::process::ExitCode;
 
-use clap::Subcommand;
+use clap::{Parser, Subcommand};
 use coresweep_source::{Files, Result};
+
+#[derive(Parser)]
+#[command(name = "coresweep", version, about)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(Subcommand)]
 pub enum Command {

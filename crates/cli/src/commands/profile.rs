@@ -12,9 +12,10 @@ use coresweep_workload::Status;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::command_line::exit_status;
 use crate::job::ProgramArguments;
-use crate::run_report::{exit_code, failure, machine_name, stalls};
+use crate::machine::machine_name;
+use crate::run_report::{exit_code, failure, stalls};
+use crate::status::exit_status;
 use crate::terminal;
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use coresweep_explore::{Comparison, Reproduction, reproduce};
 use coresweep_source::{Files, Kind, Result};
 use serde::Serialize;
 
-use crate::command_line::verdict;
 use crate::machine::assignment;
+use crate::status::verdict;
 use crate::terminal;
 
 #[derive(Args)]

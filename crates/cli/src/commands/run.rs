@@ -11,9 +11,9 @@ use coresweep_sim::{Output, Stop};
 use coresweep_source::{Files, Result};
 use coresweep_workload::{Run, Status};
 
-use crate::command_line::exit_status;
 use crate::job::ProgramArguments;
 use crate::run_report::{Report, exit_code, failure, summary};
+use crate::status::exit_status;
 use crate::{gdb, terminal};
 
 #[derive(Args)]

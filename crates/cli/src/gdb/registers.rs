@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
+use coresweep_family::{Family, Gdb, GdbRegisters};
 use coresweep_ir::{Bits, State, StateId};
 use coresweep_machine::Machine;
 use coresweep_sim::Sim;
@@ -79,14 +80,9 @@ impl RegisterMap {
             let mut states = layout.states();
             states.find(|(_, state)| state.name == name && state.width == width).map(|(id, _)| id)
         };
-        let family = &*machine.core.family;
-        let names = match family {
-            "rv32" => Some(("riscv:rv32", "riscv", "x")),
-            "mips" => Some(("mips", "mips", "r")),
-            _ => None,
-        };
-        let Some(((architecture, feature, prefix), file)) =
-            names.and_then(|it| Some((it, named(it.2, 32)?)))
+        let Family { gdb, calls, .. } = machine.isa.family();
+        let Some((Gdb { architecture, feature, pc_type, more }, file)) =
+            gdb.as_ref().zip(named(&calls.file, 32))
         else {
             let title = format!(
                 "`--gdb` is for RV32 and MIPS cores, and `{}` is not one",
@@ -97,17 +93,19 @@ impl RegisterMap {
         let big_endian = machine.isa.code_space().big_endian;
         let mut map = RegisterMap { sources: Vec::new(), big_endian, xml: String::new() };
         map.xml += r#"<?xml version="1.0"?><target version="1.0">"#;
-        map.xml += &format!(
-            r#"<architecture>{architecture}</architecture><feature name="org.gnu.gdb.{feature}.cpu">"#
-        );
+        map.xml +=
+            &format!(r#"<architecture>{architecture}</architecture><feature name="{feature}">"#);
         for index in 0..32 {
-            map.add(Source::Element(file, index), &format!("{prefix}{index}"), 4, "int", "general");
+            map.add(
+                Source::Element(file, index),
+                &format!("{}{index}", calls.file),
+                4,
+                "int",
+                "general",
+            );
         }
-        // GDB wants the `pc` of MIPS to be signed.
-        map.add(Source::Pc, "pc", 4, if family == "mips" { "int" } else { "code_ptr" }, "general");
-        if family == "mips" {
-            map.add_mips(named);
-        }
+        map.add(Source::Pc, "pc", 4, pc_type, "general");
+        more.iter().for_each(|registers| map.add_more(registers, named));
         map.xml += r#"</feature><feature name="org.coresweep.state">"#;
         map.add(Source::Cycles, "cycles", 8, "uint64", "counts");
         map.add(Source::Instructions, "instructions", 8, "uint64", "counts");
@@ -135,21 +133,18 @@ impl RegisterMap {
         Ok(map)
     }
 
-    /// The other registers without which GDB takes no description of MIPS.
-    fn add_mips(&mut self, named: impl Fn(&str, u32) -> Option<StateId>) {
-        let word = |map: &mut RegisterMap, name: &str, group: &str| {
-            let source = named(name, 32).map_or(Source::Zero, |id| Source::Element(id, 0));
-            map.add(source, name, 4, "int", group);
-        };
-        ["lo", "hi"].iter().for_each(|name| word(self, name, "general"));
-        self.xml += r#"</feature><feature name="org.gnu.gdb.mips.cp0">"#;
-        ["status", "badvaddr", "cause"].iter().for_each(|name| word(self, name, "system"));
-        self.xml += r#"</feature><feature name="org.gnu.gdb.mips.fpu">"#;
-        for index in 0..32 {
-            let source = named("fpr", 64).map_or(Source::Zero, |id| Source::Half(id, index));
-            self.add(source, &format!("f{index}"), 4, "ieee_single", "float");
+    fn add_more(&mut self, more: &GdbRegisters, named: impl Fn(&str, u32) -> Option<StateId>) {
+        if let Some(feature) = &more.feature {
+            self.xml += &format!(r#"</feature><feature name="{feature}">"#);
         }
-        ["fcsr", "fir"].iter().for_each(|name| word(self, name, "float"));
+        for (index, array) in (0..32).zip(more.floats.iter().cycle()) {
+            let source = named(array, 64).map_or(Source::Zero, |id| Source::Half(id, index));
+            self.add(source, &format!("f{index}"), 4, "ieee_single", &more.group);
+        }
+        for name in &more.names {
+            let source = named(name, 32).map_or(Source::Zero, |id| Source::Element(id, 0));
+            self.add(source, name, 4, "int", &more.group);
+        }
     }
 
     fn add(&mut self, source: Source, name: &str, bytes: usize, kind: &str, group: &str) {

@@ -23,7 +23,7 @@ use gdbstub::target::ext::target_description_xml_override::{
 use gdbstub::target::{Target, TargetError, TargetResult};
 
 use super::registers::{CoreRegisters, Described, RegisterMap, RegisterNumber};
-use crate::command_line::exit_status;
+use crate::status::exit_status;
 use crate::terminal;
 
 pub type Never = std::convert::Infallible;

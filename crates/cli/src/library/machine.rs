@@ -59,7 +59,7 @@ impl Machine {
 /// Its core's name and its extensions'.
 impl fmt::Display for Machine {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(&crate::run_report::machine_name(&self.built))
+        out.pad(&crate::machine::machine_name(&self.built))
     }
 }
 

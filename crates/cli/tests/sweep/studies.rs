@@ -135,9 +135,10 @@ fn wrong_endless_and_impossible_points_are_listed_and_kept_off_the_front() {
     let desk = Desk::with_study(study);
     desk.copy("workloads/ascon/elf/hash-original.elf", "hash/right.elf");
     desk.copy("workloads/ascon/elf/hasha-tuned.elf", "hash/wrong.elf");
-    let shipped =
-        std::fs::read_to_string(super::project("workloads/ascon-hash/workload.toml")).unwrap();
-    let (job, _) = shipped.split_once("[variants.").unwrap();
+    let shared =
+        std::fs::read_to_string(super::project("workloads/ascon/shared/hash.toml")).unwrap();
+    let digest = "2a4f6f2b6b3ec2a6c47ba08d18c8ea561b493c13ccb35803fa8b9fb00a0f1f35";
+    let job = format!("format = 1\n{shared}expected = '{digest}'\n");
     let variants = "[variants]\noriginal.program = 'right.elf'\nshortcut.program = 'wrong.elf'\n\
                     unit = { program = 'wrong.elf', extensions = ['xascon'] }\n";
     desk.write("hash/workload.toml", format!("{job}{variants}"));

@@ -145,7 +145,7 @@ impl<'a> Bench<'a> {
         let lengths: Settings = lengths
             .map(|(input, &bytes)| (format!("{INPUT_AXIS}{input}"), Value::Whole(bytes.into())))
             .collect();
-        let mut options = measure::run_options(&lengths, measure::USUAL_MAX_CYCLES);
+        let mut options = measure::run_options(&lengths, crate::study::USUAL_MAX_CYCLES);
         options.region = entry.and_then(|entry| entry.region.clone());
         let measured = workload.run(workload.default_variant(), &machine, &options)?;
         if let Some(error) = measured.status.error() {

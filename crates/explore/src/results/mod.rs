@@ -22,7 +22,8 @@ use serde::{Deserialize, Serialize};
 pub use close_calls::{CloseCall, TimeGap};
 pub use idle_axes::IdleAxis;
 pub use metric::{Better, Definition, Metric, Model, TIMES};
-pub use ranking::{Front, Ranking, Standing};
+pub use pareto::Standing;
+pub use ranking::{Front, Ranking};
 
 /// How an axis that sets the length of a workload's input begins.
 pub const INPUT_AXIS: &str = "input.";

@@ -79,6 +79,17 @@ pub fn knee(costs: &[Vec<f64>], front: &[usize]) -> Option<usize> {
     best.filter(|_| traded >= 2).map(|(&row, _)| row)
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Standing {
+    /// An index into the fronts.
+    pub front: usize,
+    /// Whether the point ran well and keeps to the study's limits.
+    pub within_limits: bool,
+    pub pareto: bool,
+    pub knee: bool,
+    pub baseline: bool,
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;

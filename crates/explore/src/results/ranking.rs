@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::close_calls::{self, CloseCall};
-use super::{Design, Metric, Outline, Point, pareto};
+use super::{Design, Metric, Outline, Point, Standing, pareto};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ranking {
@@ -11,17 +11,6 @@ pub struct Ranking {
     /// One for each point.
     pub standings: Vec<Standing>,
     pub fronts: Vec<Front>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Standing {
-    /// An index into the fronts.
-    pub front: usize,
-    /// Whether the point ran well and keeps to the study's limits.
-    pub within_limits: bool,
-    pub pareto: bool,
-    pub knee: bool,
-    pub baseline: bool,
 }
 
 /// The points that compete with each other. Every number is an index into the ranking's points.

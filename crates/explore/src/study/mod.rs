@@ -22,7 +22,7 @@ use synthesised::Synthesised;
 pub(crate) use synthesised::{Supplied, SuppliedArea, SuppliedTiming};
 
 use crate::results::INPUT_AXIS;
-use crate::{Metric, Outline, Value, measure};
+use crate::{Metric, Outline, Value};
 
 type Workloads = IndexMap<String, (Workload, Span)>;
 
@@ -45,7 +45,7 @@ impl Study {
     pub fn load(files: &Files, name: &str) -> Result<Study> {
         let found = files.find(&[Kind::Study], name, None);
         if let Ok(workload) = files.find(&[Kind::Workload], name, None)
-            && workload.stem() == "workload"
+            && (workload.is_shipped() || workload.stem() == "workload")
             && found.as_ref().ok().is_none_or(|study| study.stem() == "workload")
             && Workload::load(files, name, None).is_ok()
         {
@@ -113,7 +113,7 @@ impl Reader<'_> {
                 objectives: self.objectives()?,
                 limits: self.limits()?,
                 weights: self.weights(&workloads)?,
-                max_cycles: file.max_cycles.map_or(measure::USUAL_MAX_CYCLES, Into::into),
+                max_cycles: file.max_cycles.map_or(USUAL_MAX_CYCLES, Into::into),
                 left_out: Vec::new(),
             },
             exclusions: file.exclude.iter().map(selector).collect::<Result<_>>()?,
@@ -332,3 +332,6 @@ fn software_vocabulary(workloads: &Workloads, axes: &[Axis]) -> Vocabulary {
     vocabulary.extend(axes.iter().filter(|axis| axis.is_software()).map(Axis::words));
     vocabulary
 }
+
+/// Some seconds of the native engine, after which a point is taken to be endless.
+pub const USUAL_MAX_CYCLES: u64 = 10_000_000_000;

@@ -9,6 +9,9 @@ use super::sums::{Columns, Factors};
 use crate::netlist::{Net, Netlist, Node};
 use crate::unit::TooLarge;
 
+/// Each pass can show more flip-flops to be constants or copies, one stage further on.
+const MOST_PASSES: usize = 4;
+
 const MOST_GATES: usize = 4_000_000;
 /// Wiring and gates that fold away take time too.
 const MOST_WORK: usize = 10 * MOST_GATES;
@@ -26,7 +29,7 @@ struct Blaster<'a> {
     chains: Option<Vec<Bit>>,
 }
 
-pub fn blast(
+fn blast(
     netlist: &Netlist,
     fabric: Fabric,
     substitutes: &FxHashMap<Place, Substitute>,
@@ -346,5 +349,19 @@ impl Blaster<'_> {
             rows = rows.chunks(2).map(pair).collect();
         }
         Ok(self.select(is_past_end, &zero, rows.first().unwrap_or(&zero)))
+    }
+}
+
+impl Circuit {
+    pub fn new(netlist: &Netlist, fabric: Fabric) -> Result<Circuit, TooLarge> {
+        let (mut substitutes, mut passes) = (FxHashMap::default(), 1..);
+        loop {
+            let circuit = blast(netlist, fabric, &substitutes)?.pruned();
+            let needless = circuit.needless_flops();
+            if needless.is_empty() || passes.next() == Some(MOST_PASSES) {
+                return Ok(circuit);
+            }
+            substitutes.extend(needless);
+        }
     }
 }

@@ -2,13 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::blast::blast;
 use super::graph::{Bit, Gate, Graph};
-use crate::netlist::{Netlist, Part};
-use crate::unit::TooLarge;
-
-/// Each pass can show more flip-flops to be constants or copies, one stage further on.
-const MOST_PASSES: usize = 4;
+use crate::netlist::Part;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fabric {
@@ -51,19 +46,7 @@ pub enum Substitute {
 }
 
 impl Circuit {
-    pub fn new(netlist: &Netlist, fabric: Fabric) -> Result<Circuit, TooLarge> {
-        let (mut substitutes, mut passes) = (FxHashMap::default(), 1..);
-        loop {
-            let circuit = blast(netlist, fabric, &substitutes)?.pruned();
-            let needless = circuit.needless_flops();
-            if needless.is_empty() || passes.next() == Some(MOST_PASSES) {
-                return Ok(circuit);
-            }
-            substitutes.extend(needless);
-        }
-    }
-
-    fn needless_flops(&self) -> Vec<(Place, Substitute)> {
+    pub(super) fn needless_flops(&self) -> Vec<(Place, Substitute)> {
         let mut first = FxHashMap::default();
         let needless = self.flops.iter().filter_map(|flop| {
             let initial = flop.reset.map_or(flop.data, |(_, value)| value);
@@ -80,7 +63,7 @@ impl Circuit {
     }
 
     /// Drops the flip-flops that no output depends on.
-    fn pruned(mut self) -> Circuit {
+    pub(super) fn pruned(mut self) -> Circuit {
         let inputs: FxHashMap<usize, Bit> =
             self.flops.iter().map(|flop| (flop.output.gate(), flop.input)).collect();
         let (mut is_needed, mut open) = (vec![false; self.graph.gates.len()], self.outputs.clone());

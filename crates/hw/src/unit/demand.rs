@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::flow::Target;
+use coresweep_ir::StateId;
+
+use crate::netlist::Net;
 
 /// The registers that one cycle has reached by an index so far, over all the paths to a point.
 #[derive(Clone, Debug, Default)]
@@ -29,4 +31,14 @@ impl Demand {
             most: self.most.max(other.most),
         }
     }
+}
+
+/// Something that takes its last write of a cycle at the clock edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Target {
+    Element(StateId, u32),
+    /// The register of the core that this index picks.
+    Addressed(StateId, Net),
+    Jump,
+    Alarm,
 }

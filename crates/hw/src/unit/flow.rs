@@ -1,55 +1,11 @@
-//! The signals at one point of a body, and how they fork and join.
+//! How the signals at one point of a body fork and join.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use coresweep_ir::{StateId, Value};
+use std::collections::BTreeSet;
 
 use super::Builder;
-use super::demand::Demand;
-use super::walk::Frame;
+use super::demand::Target;
+use super::frame::{Flow, Frame, Write};
 use crate::netlist::{Net, Part};
-
-/// Something that takes its last write of a cycle at the clock edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Target {
-    Element(StateId, u32),
-    /// The register of the core that this index picks.
-    Addressed(StateId, Net),
-    Jump,
-    Alarm,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Write {
-    pub enable: Net,
-    pub value: Net,
-}
-
-#[derive(Clone, Debug)]
-pub struct Flow {
-    /// The operation passes here in this cycle. The other nets matter only then.
-    pub active: Net,
-    /// The core is waiting for it.
-    pub attached: Net,
-    /// The values that are no longer on the nets that defined them.
-    pub moved: BTreeMap<Value, Net>,
-    /// The writes of this cycle so far.
-    pub pending: BTreeMap<Target, Write>,
-    /// For read ports, and for write ports.
-    pub demands: [Demand; 2],
-}
-
-impl Flow {
-    pub fn new(active: Net, attached: Net) -> Flow {
-        Flow {
-            active,
-            attached,
-            moved: BTreeMap::new(),
-            pending: BTreeMap::new(),
-            demands: Default::default(),
-        }
-    }
-}
 
 impl Builder<'_> {
     /// The flow where `condition` holds, and the one where it does not.

@@ -3,6 +3,7 @@
 mod decoder;
 mod demand;
 mod flow;
+mod frame;
 mod latches;
 mod lifetimes;
 mod operations;
@@ -26,7 +27,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::decoder::{bus_name, widest};
-use self::flow::{Flow, Target, Write};
+use self::demand::Target;
+use self::frame::{Flow, Write};
 pub use self::latches::Latches;
 pub use self::lifetimes::StmtKey;
 pub use self::operations::{Operation, Trigger};

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use coresweep_ir::{Block, Body, StateId, Stmt, Value};
 use rustc_hash::FxHashSet;
 
-use super::flow::{Flow, Target, Write};
+use super::demand::Target;
+use super::frame::{Flow, Write};
+use super::frame::{Frame, State};
 use super::lifetimes::{StmtKey, ticks, touched};
-use super::walk::{Frame, State};
 use super::{Builder, MOST_WORK, Operation, TooLarge};
 use crate::netlist::{Net, Part};
 

@@ -3,8 +3,8 @@
 use coresweep_ir::{Bits, Counter, Event, SpaceId, Stmt, TrapId};
 
 use super::Builder;
+use super::frame::Frame;
 use super::lifetimes::StmtKey;
-use super::walk::Frame;
 use crate::netlist::Net;
 
 /// The widest load or store.

@@ -10,9 +10,10 @@ use coresweep_ir::{StateId, Stmt, Value};
 use coresweep_source::{Error, Result, Span};
 use rustc_hash::FxHashMap;
 
-use super::flow::{Flow, Target, Write};
+use super::demand::Target;
+use super::frame::Frame;
+use super::frame::{Flow, Write};
 use super::lifetimes::touched;
-use super::walk::Frame;
 use super::{Builder, Operation, StmtKey, TooLarge};
 use crate::netlist::{Net, Part};
 

@@ -2,7 +2,8 @@
 
 use coresweep_ir::{BinaryOp, Bits, State, StateId, StateKind, Stmt};
 
-use super::flow::{Flow, Target, Write};
+use super::demand::Target;
+use super::frame::{Flow, Write};
 use super::{Builder, MOST_WORK, Port, StmtKey};
 use crate::netlist::{Net, Node, Output, Part};
 

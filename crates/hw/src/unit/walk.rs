@@ -1,78 +1,21 @@
 //! Turns a body into logic. Each pause is one state of a one-hot controller; between pauses,
 //! a signal that says "the operation passes here" runs through the branches and loops.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
 use coresweep_ir::{BinaryOp, Block, Body, Expr, Stmt, Value};
 use rustc_hash::FxHashMap;
 
-use super::flow::{Flow, Target, Write};
+use super::demand::Target;
+use super::frame::{Flow, Frame, State, Write};
 use super::lifetimes::{self, Context, Pause, StmtKey};
 use super::{Builder, MOST_WORK, TooLarge, counter_name};
 use crate::netlist::{Net, Part};
 
 /// A longer run of ticks is smaller as a counter.
 const MOST_CHAINED_TICKS: usize = 4;
-
-/// One operation, or one shared function, while it is being built.
-pub struct Frame<'b> {
-    pub body: &'b Body,
-    pub name: String,
-    /// A shared function has registers of its own; all operations use one set.
-    pub function: Option<Arc<str>>,
-    nets: FxHashMap<Value, Net>,
-    pauses: FxHashMap<StmtKey, Pause>,
-    /// For each pause, when it ends and when it goes on.
-    states: FxHashMap<StmtKey, State>,
-    round_ends: FxHashMap<StmtKey, Flow>,
-    /// Counts each kind of statement that needs a port of its own, such as `random`.
-    pub ports: FxHashMap<String, usize>,
-    /// It is sure to reach RAM at most once in a cycle.
-    pub has_one_port: bool,
-    /// The register that each value was read from by an index.
-    pub read_from: FxHashMap<Value, Target>,
-}
-
-#[derive(Clone, Copy)]
-pub struct State {
-    /// The flip-flop that is set on the way in.
-    pub first: Net,
-    pub lingers: Net,
-    pub ends: Net,
-}
-
-impl Frame<'_> {
-    pub fn defined(&self, value: Value) -> Option<Net> {
-        self.nets.get(&value).copied()
-    }
-
-    pub fn values(&self) -> BTreeSet<Value> {
-        self.nets.keys().copied().collect()
-    }
-
-    pub fn net(&self, flow: &Flow, value: Value) -> Net {
-        flow.moved.get(&value).copied().unwrap_or_else(|| self.nets[&value])
-    }
-
-    pub fn nets(&self, flow: &Flow, values: &[Value]) -> Vec<Net> {
-        values.iter().map(|&value| self.net(flow, value)).collect()
-    }
-
-    pub fn define(&mut self, flow: &mut Flow, values: &[Value], nets: &[Net]) {
-        for (&value, &net) in values.iter().zip(nets) {
-            flow.moved.remove(&value);
-            self.nets.insert(value, net);
-        }
-    }
-
-    /// Gives `results` the nets of `values` in this flow alone.
-    fn hand_on(&self, flow: &mut Flow, results: &[Value], values: &[Value]) {
-        let nets = self.nets(flow, values);
-        flow.moved.extend(results.iter().copied().zip(nets));
-    }
-}
 
 impl Builder<'_> {
     pub(super) fn frame<'b>(
@@ -172,7 +115,7 @@ impl Builder<'_> {
             }
             Stmt::Execute => return Ok(self.execute(frame, stmt, flow)),
             // A stop is a check of the simulator's, and the rest is the core's own timing.
-            Stmt::Stop { .. } | Stmt::Stall(_) | Stmt::Class(_) | Stmt::Hazards(_) => {}
+            Stmt::Stop { .. } | Stmt::Stall(_) | Stmt::Class(..) | Stmt::Hazards(_) => {}
             Stmt::Tick | Stmt::Ticks(_) | Stmt::Staging => {}
         }
         Ok(flow)

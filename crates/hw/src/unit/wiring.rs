@@ -5,7 +5,7 @@ use std::mem;
 
 use coresweep_ir::{Bits, StateId};
 
-use super::flow::Target;
+use super::demand::Target;
 use super::storage::element_name;
 use super::{Builder, Lent, MOST_WORK, Sources};
 use crate::netlist::{Net, Node, Part};

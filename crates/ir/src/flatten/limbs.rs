@@ -235,7 +235,8 @@ impl Builder {
         let shifted = if width <= 64 {
             Wide::narrow(width, self.binary(op, width, a.low(), most))
         } else {
-            let most = Wide::narrow(width.ilog2() + 1, most);
+            let bits = width.ilog2() + 1;
+            let most = Wide::narrow(bits, self.extract(most, 32, 0, bits));
             self.in_stages(a, &most, |this, a, by| match op {
                 ShiftLeft => this.slice(a, -i64::from(by), width),
                 ShiftRight => this.slice(a, by.into(), width),

@@ -1,24 +1,28 @@
 //! From a structured body to flat operations, for one place in a program.
 //!
 //! A branch whose condition is known is taken here; both sides of any other run, under guards.
+//! This file, `storage` and `loops` make the data flow. `hazards` and `notes` say what timing needs
+//! to know of it, and `holds` what a core makes of that.
 
 mod builder;
+mod hazards;
+mod holds;
 mod limbs;
+mod loops;
+mod notes;
 mod storage;
 mod tidy;
-mod unit;
 
 use std::mem;
 
 use builder::Builder;
+use hazards::HazardLogic;
+pub use holds::flatten_note;
 use limbs::Wide;
-pub(crate) use storage::{RANDOM_MIX, RANDOM_STEP};
-use unit::Clock;
+use notes::Clock;
+pub use tidy::tidy;
 
-use crate::{
-    Bits, Block, Body, Expr, Flat, Hazards, Hold, Library, Op, Operand, RegisterSet, Slot, Stmt,
-    Value,
-};
+use crate::{Bits, Block, Body, Expr, Flat, Library, Op, Operand, RegisterSet, Slot, Stmt, Value};
 
 /// What is known when an instruction is decoded.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +32,20 @@ pub struct Site<'a> {
     pub context: u64,
     /// What [`Stmt::Execute`] runs: the instruction's body, and the word that is its input.
     pub instruction: Option<(&'a Body, u64)>,
+    pub timing: Timing,
     pub probing: Option<&'a dyn Probing>,
+}
+
+/// How much of time the flat operations hold. Their data flow is the same in each case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Timing {
+    /// The data flow alone.
+    None,
+    /// With an [`Op::Note`] for all that may take time, on whatever core.
+    Notes,
+    /// With the arithmetic by which one core turns those notes into holds.
+    #[default]
+    Holds,
 }
 
 /// Keeps each tick, as an [`Op::Edge`] at which a unit's flip-flops can be seen.
@@ -41,40 +58,18 @@ pub trait Probing: Send + Sync {
 
 /// Specialises `body`. The inputs after those in `known` are supplied at run time.
 pub fn flatten(library: &dyn Library, site: Site, body: &Body, known: &[Bits]) -> Flat {
-    let state_slots = library.layout().slot_count();
-    let mut this = Flattener {
-        library,
-        site,
-        build: Builder { ops: Vec::new(), slot_count: state_slots },
-        flat: Flat::default(),
-        guard: Operand::TRUE,
-        guard_sources: RegisterSet::default(),
-        hazards: Hazards::Tracked,
-        clock: Clock::default(),
-        abandoned: false,
-        depth: 0,
-        in_loop: false,
-        in_extension: false,
-    };
-    let mut inputs: Vec<Traced> = known.iter().map(|bits| Wide::constant(bits).into()).collect();
-    for &input in body.inputs.iter().skip(known.len()) {
-        let wide = Wide::build(body.width(input), |_, _| {
-            let slot = this.build.temporary();
-            this.flat.inputs.push(slot);
-            Operand::Slot(slot)
-        });
-        inputs.push(wide.into());
-    }
-    let outputs = this.operation(body, inputs);
-    let mut flat = Flat {
-        ops: this.build.ops,
-        outputs: outputs.into_iter().flat_map(|output| output.wide.limbs).collect(),
-        slot_count: this.build.slot_count,
-        ..this.flat
-    };
-    tidy::tidy(&mut flat, state_slots);
-    flat.ops.shrink_to_fit();
+    let mut flat = flatten_untidied(library, site, body, known);
+    tidy(&mut flat, library.layout());
     flat
+}
+
+/// The first half of [`flatten`].
+pub fn flatten_untidied(library: &dyn Library, site: Site, body: &Body, known: &[Bits]) -> Flat {
+    let mut this = Flattener::new(library, site);
+    let mut inputs: Vec<Traced> = known.iter().map(|bits| Wide::constant(bits).into()).collect();
+    inputs.extend(body.inputs.iter().skip(known.len()).map(|&it| this.input(body.width(it))));
+    let outputs = this.operation(body, inputs);
+    this.finish(outputs)
 }
 
 /// A value, and the core's registers that it was computed from.
@@ -123,17 +118,59 @@ struct Flattener<'a> {
     /// Whether the current statement runs. Never the constant false.
     guard: Operand,
     guard_sources: RegisterSet,
-    hazards: Hazards,
+    hazards: HazardLogic,
     clock: Clock,
+    /// The cycles in which the operations that have begun, and not ended, got their units.
+    starts: Vec<Operand>,
     /// The current path has raised a trap or stopped.
     abandoned: bool,
     /// How many handlers of mapped registers are being inlined.
     depth: u32,
     in_loop: bool,
-    in_extension: bool,
 }
 
-impl Flattener<'_> {
+impl<'a> Flattener<'a> {
+    fn new(library: &'a dyn Library, site: Site<'a>) -> Flattener<'a> {
+        Flattener {
+            library,
+            site,
+            build: Builder { ops: Vec::new(), slot_count: library.layout().slot_count() },
+            flat: Flat::default(),
+            guard: Operand::TRUE,
+            guard_sources: RegisterSet::default(),
+            hazards: HazardLogic::default(),
+            clock: Clock::default(),
+            starts: Vec::new(),
+            abandoned: false,
+            depth: 0,
+            in_loop: false,
+        }
+    }
+
+    fn input(&mut self, width: u32) -> Traced {
+        let limb = |_, _| Operand::Slot(*self.flat.inputs.push_mut(self.build.temporary()));
+        Wide::build(width, limb).into()
+    }
+
+    fn finish(self, outputs: Vec<Traced>) -> Flat {
+        let flat = Flat {
+            ops: self.build.ops,
+            outputs: outputs.into_iter().flat_map(|output| output.wide.limbs).collect(),
+            slot_count: self.build.slot_count,
+            usage: self.hazards.usage,
+            ..self.flat
+        };
+        debug_assert_eq!(flat.verify(self.library.layout()), Ok(()));
+        flat
+    }
+
+    /// A body's statements, and its outputs.
+    fn body(&mut self, body: &Body, inputs: Vec<Traced>) -> Vec<Traced> {
+        let mut frame = Frame { body, values: vec![Traced::default(); body.widths.len()] };
+        frame.bind(&body.inputs, inputs);
+        self.block(&mut frame, &body.block)
+    }
+
     fn block(&mut self, frame: &mut Frame, block: &Block) -> Vec<Traced> {
         for stmt in &block.stmts {
             if !self.abandoned {
@@ -154,30 +191,19 @@ impl Flattener<'_> {
                 frame.values[name.0 as usize] = self.expr(frame, expr, frame.body.width(*name));
             }
             Stmt::Write { state, index, value } => {
-                // Only a register that the description fixes has a port that can pass the pipeline by.
                 let is_fixed = || {
-                    frame
-                        .body
-                        .block
-                        .has(|it| matches!(it, Stmt::Let(name, Expr::Const(_)) if name == index))
+                    let defines =
+                        |it: &Stmt| matches!(it, Stmt::Let(name, Expr::Const(_)) if name == index);
+                    frame.body.block.has(defines)
                 };
-                let is_hidden = self.in_extension
-                    && self.hazards == Hazards::Untimed
-                    && self.flat.usage.loads == 0
-                    && is_fixed();
-                let seen = self.flat.usage.writes;
-                self.write(*state, &frame.get(*index).wide, &frame.get(*value).wide);
-                if is_hidden {
-                    self.flat.usage.writes = seen;
-                }
+                self.write(*state, &frame.get(*index).wide, &frame.get(*value).wide, is_fixed);
             }
             Stmt::Store { space, address, value } => {
                 self.store(*space, frame.get(*address), frame.get(*value));
             }
             Stmt::Jump(target) => {
                 let target = frame.get(*target);
-                self.flat.usage.condition |= self.guard_sources;
-                self.flat.usage.target |= target.sources;
+                self.hazards.steer(self.guard_sources, target.sources);
                 self.build.ops.push(Op::Jump { guard, target: target.wide.low() });
             }
             Stmt::If { condition, then, otherwise, results } => {
@@ -192,24 +218,21 @@ impl Flattener<'_> {
                 let yields = self.block(frame, body);
                 frame.bind(results, yields);
             }
-            Stmt::Tick => {
-                self.edge(frame, stmt);
-                self.tick();
-            }
-            Stmt::Detach => self.detach(),
-            Stmt::Staging => self.staging(),
-            Stmt::Stall(cycles) => self.hold(Hold::Latency, frame.get(*cycles).wide.low()),
-            Stmt::Ticks(count) => self.ticks(frame.get(*count).wide.low()),
-            Stmt::Class(name) => self.flat.class = Some(name.clone()),
-            Stmt::Hazards(hazards) => self.hazards = *hazards,
+            Stmt::Tick
+            | Stmt::Ticks(_)
+            | Stmt::Detach
+            | Stmt::Staging
+            | Stmt::Stall(_)
+            | Stmt::Class(..)
+            | Stmt::Hazards(_) => self.time(frame, stmt),
             Stmt::Execute => {
                 if let Some((body, word)) = self.site.instruction {
                     self.flat.executes = true;
                     let word =
                         |&input| Wide::narrow(body.width(input), Operand::Const(word)).into();
-                    let of_step = std::mem::take(&mut self.in_extension);
+                    let of_step = mem::take(&mut self.hazards.in_extension);
                     self.operation(body, body.inputs.iter().map(word).collect());
-                    self.in_extension = of_step;
+                    self.hazards.in_extension = of_step;
                 }
             }
             Stmt::Raise { trap, arguments } => {

@@ -1,22 +1,15 @@
-//! Flattens reads and writes of state, tables and memory, and notes what the pipeline sees of them.
+//! Flattens reads and writes of state, tables and memory.
 
 use std::sync::Arc;
 
 use super::{Flattener, Traced, Wide};
 use crate::{
-    Access, BinaryOp, Body, Hazards, Layout, Op, Operand, RegisterSet, SpaceId, State, StateId,
-    StateKind, Table, mask,
+    Access, BinaryOp, Body, Layout, Op, Operand, RegisterSet, SpaceId, StateId, StateKind, Table,
+    mask, random,
 };
-
-/// The generator is SplitMix64: a counter, then rounds of `(z ^ z >> shift) * factor`.
-pub const RANDOM_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
-pub const RANDOM_MIX: [(u64, u64); 3] =
-    [(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb), (31, 1)];
 
 /// Deeper accesses to mapped registers are left to the engine, which bounds recursion.
 const MOST_INLINED_HANDLERS: u32 = 2;
-/// Further accesses are charged as they are made, so that the pipeline's sums stay small.
-const MOST_CERTAIN: u64 = 4096;
 
 impl Flattener<'_> {
     pub(super) fn read(&mut self, id: StateId, index: &Traced) -> Traced {
@@ -38,25 +31,26 @@ impl Flattener<'_> {
                 self.build.define(|to| Op::ReadIndexed { to, first, length, index })
             }),
         };
-        let registers = self.registers(state, index);
-        self.flat.usage.reads |= registers;
-        if self.hazards == Hazards::Unforwarded {
-            self.flat.usage.unforwarded |= registers;
-        }
-        Traced { wide, sources: sources | registers }
+        Traced { wide, sources: sources | self.hazards.read(state, index) }
     }
 
-    pub(super) fn write(&mut self, id: StateId, index: &Wide, value: &Wide) {
+    pub(super) fn write(
+        &mut self,
+        id: StateId,
+        index: &Wide,
+        value: &Wide,
+        is_fixed: impl FnOnce() -> bool,
+    ) {
         let (state, guard) = (&self.library.layout()[id], self.guard);
         if let StateKind::Context { shift } = state.kind {
             let by = Operand::Const(shift.into());
             let value = self.build.binary(BinaryOp::ShiftLeft, 64, value.low(), by);
-            self.flat.usage.condition |= self.guard_sources;
+            self.hazards.steer(self.guard_sources, RegisterSet::default());
             self.build.ops.push(Op::SetContext { guard, mask: mask(state.width) << shift, value });
             return;
         }
         let index = self.build.saturate(index, state.length);
-        self.flat.usage.writes |= self.registers(state, index);
+        self.hazards.write(state, index, is_fixed);
         match index {
             Operand::Const(index) if !state.is_writable(index) => {}
             Operand::Const(index) => {
@@ -80,20 +74,6 @@ impl Flattener<'_> {
         }
     }
 
-    /// The registers that an access may touch, as far as hazard logic can tell.
-    fn registers(&self, state: &State, index: Operand) -> RegisterSet {
-        match (state.kind, index) {
-            _ if self.hazards == Hazards::Untimed && !self.in_extension => RegisterSet::default(),
-            (StateKind::Registers { first_bit, .. }, Operand::Const(index)) => {
-                RegisterSet((1u64.unbounded_shl(index as u32) & mask(state.length)) << first_bit)
-            }
-            (StateKind::Registers { first_bit, .. }, Operand::Slot(_)) => {
-                RegisterSet(mask(state.length) << first_bit)
-            }
-            _ => RegisterSet::default(),
-        }
-    }
-
     pub(super) fn lookup(&mut self, table: &Table, index: &Wide, width: u32) -> Wide {
         let index = self.build.saturate(index, table.entries.len() as u32);
         if let Operand::Const(index) = index {
@@ -107,48 +87,25 @@ impl Flattener<'_> {
 
     pub(super) fn load(&mut self, space: SpaceId, address: &Traced, width: u32) -> Traced {
         let access = Access { space, width, is_store: false };
-        let is_timed = self.time(access, address);
+        let is_timed = self.time_access(access, address);
         if let Some(handler) = self.known_handler(access, address) {
             return self.inline(&handler, vec![address.clone()]).remove(0);
         }
-        if is_timed {
-            self.flat.usage.loads = self.flat.usage.loads.saturating_add(1);
-        }
-        self.flat.usage.load_address |= address.sources;
+        self.hazards.load(is_timed, address.sources);
         let (guard, address) = (self.guard, address.wide.low());
         Wide::narrow(width, self.build.define(|to| Op::Load { to, guard, access, address })).into()
     }
 
     pub(super) fn store(&mut self, space: SpaceId, address: &Traced, value: &Traced) {
         let access = Access { space, width: value.wide.width, is_store: true };
-        let is_timed = self.time(access, address);
+        let is_timed = self.time_access(access, address);
         if let Some(handler) = self.known_handler(access, address) {
             self.inline(&handler, vec![address.clone(), value.clone()]);
             return;
         }
-        if is_timed {
-            self.flat.usage.stores = self.flat.usage.stores.saturating_add(1);
-        }
-        self.flat.usage.store_address |= address.sources;
-        self.flat.usage.store_data |= value.sources;
+        self.hazards.store(is_timed, address.sources, value.sources);
         let (guard, address, value) = (self.guard, address.wide.low(), value.wide.low());
         self.build.ops.push(Op::Store { guard, access, address, value });
-    }
-
-    /// Has the access charged, by the pipeline or else as it is made. Says whether it takes time.
-    fn time(&mut self, access: Access, address: &Traced) -> bool {
-        // Only the core's own instructions can have a way to memory beside its port.
-        let is_hidden = self.hazards == Hazards::Untimed && !self.in_extension;
-        if is_hidden || !self.library.layout()[access.space].has_ram {
-            return false;
-        }
-        let (guard, certain) = (self.guard, &mut self.flat.usage.certain);
-        let is_certain = self.flat.executes && guard == Operand::TRUE && !self.in_loop;
-        match is_certain && certain.total() < MOST_CERTAIN {
-            true => certain.add(access),
-            false => self.build.ops.push(Op::Pay { guard, access, address: address.wide.low() }),
-        }
-        true
     }
 
     /// A constant address folds to the register that is mapped there.
@@ -170,9 +127,9 @@ impl Flattener<'_> {
         self.build.assign(self.guard, Layout::RANDOM_BITS, 64, drawn);
         Wide::build(width, |_, width| {
             let counter = self.snapshot(Layout::RANDOM, 64);
-            let mut z = self.build.binary(BinaryOp::Add, 64, counter, Operand::Const(RANDOM_STEP));
+            let mut z = self.build.binary(BinaryOp::Add, 64, counter, Operand::Const(random::STEP));
             self.build.assign(self.guard, Layout::RANDOM, 64, z);
-            for (shift, factor) in RANDOM_MIX {
+            for (shift, factor) in random::MIX {
                 let high = self.build.binary(BinaryOp::ShiftRight, 64, z, Operand::Const(shift));
                 z = self.build.binary(BinaryOp::Xor, 64, z, high);
                 z = self.build.binary(BinaryOp::Mul, 64, z, Operand::Const(factor));

@@ -1,14 +1,17 @@
 //! Removes the copies and dead values that flattening leaves, so that `add` is one operation.
 
-use crate::{Flat, Op, Operand, Slot};
+use crate::{Flat, Layout, Op, Operand, Slot};
 
-pub fn tidy(flat: &mut Flat, state_slots: u32) {
+pub fn tidy(flat: &mut Flat, layout: &Layout) {
+    let state_slots = layout.slot_count();
     forward_state(&mut flat.ops, state_slots);
     let mut uses = vec![0; flat.slot_count as usize];
     // State is read later, by someone; two uses also keep a slot from being merged away.
     uses[..state_slots as usize].fill(2);
     flat.outputs.iter_mut().for_each(|output| count(&mut uses, output));
     drop_unused(&mut flat.ops, &mut uses);
+    flat.ops.shrink_to_fit();
+    debug_assert_eq!(flat.verify(layout), Ok(()));
 }
 
 /// Reads state directly, in place of a copy of it, for as long as it cannot have changed.

@@ -1,25 +1,18 @@
 //! The ways out of a block. Each counts itself and takes its cycles from the budget.
 
-use coresweep_sim::{Charge, Position};
+use coresweep_sim::Charge;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::instructions::Ending;
+use super::pending::{Ending, Place};
 use super::{Emitter, TRUSTED};
-use crate::compiler::{Bail, Reason};
+use crate::output::{Bail, Reason};
 use crate::plan::{Block, Effort, Target, Test, Way, Ways};
 use crate::runtime;
 
 /// A side of a fork that is this much rarer than the other is moved out of its way.
 const RARE: u64 = 8;
-
-/// An instruction of the current block.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub position: Position,
-    pub index: usize,
-}
 
 /// The end of a block.
 struct Exit<'a> {

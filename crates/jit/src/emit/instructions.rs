@@ -1,32 +1,16 @@
 //! Blocks, and the instructions in them: their effects first, and then their time.
 
 use coresweep_ir::{Op, Operand};
-use coresweep_machine::timing::{Cause, Outcome};
+use coresweep_machine::timing::Outcome;
 use coresweep_sim::{Charge, Decoded};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::Emitter;
-use super::edges::Place;
-use super::memory::Checked;
-use crate::compiler::Reason;
+use super::pending::{Ending, Place};
+use crate::output::Reason;
 use crate::plan::{Block, Instruction, Way, fixed_holds};
-
-/// What an instruction's operations leave for its end.
-#[derive(Default)]
-pub struct Ending {
-    /// By the index of the operation, as they were when it ran.
-    pub guards: Vec<(usize, Value)>,
-    pub targets: Vec<(usize, Value)>,
-    pub crossed: Option<Value>,
-    pub fixed_hold: u64,
-    /// The sum of the holds that vary.
-    pub varying_hold: Option<Value>,
-    holds: Vec<(Cause, Value)>,
-    /// Each store with its value.
-    accesses: Vec<(Checked, Option<Value>)>,
-}
 
 impl Emitter<'_, '_> {
     pub(super) fn block(&mut self, block: &Block) {

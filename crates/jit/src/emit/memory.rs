@@ -6,8 +6,8 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::Emitter;
-use super::edges::Place;
-use crate::compiler::Reason;
+use super::pending::{Checked, Place};
+use crate::output::Reason;
 use crate::plan::{Group, Reach};
 
 const GUEST: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -19,14 +19,6 @@ struct Placements {
     count: u32,
     /// What to add to a guest address in the window for the host's.
     to_host: u64,
-}
-
-/// An access that has passed its check.
-#[derive(Clone, Copy)]
-pub struct Checked {
-    access: Access,
-    first: Value,
-    offset: i32,
 }
 
 impl Emitter<'_, '_> {

@@ -11,6 +11,7 @@ mod layout;
 mod links;
 mod memory;
 mod operations;
+mod pending;
 mod prediction;
 mod slots;
 
@@ -27,7 +28,7 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::compiler::Output;
+use crate::output::Output;
 use crate::plan;
 use crate::retime::Trace;
 

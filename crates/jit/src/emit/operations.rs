@@ -5,10 +5,10 @@ use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Type, Value};
 
-use super::edges::Place;
+use super::pending::Place;
 use super::slots::{container, offset_of_slot};
 use super::{Emitter, TRUSTED};
-use crate::compiler::Reason;
+use crate::output::Reason;
 
 impl Emitter<'_, '_> {
     pub(super) fn operation(&mut self, op: &Op, at: Place) {

@@ -3,16 +3,14 @@
 use coresweep_source::Result;
 use serde::Serialize;
 
-use super::format::{CacheKeys, CoreFile, PredictorKeys, PredictorKind};
-use super::keys::Keys;
-use super::storage::{REGISTER_BIT_GE, table_ge};
+use super::storage::{MULTIPLEXER_GE, REGISTER_BIT_GE, table_ge};
 use super::structure::Structure;
 use super::{Trust, logic};
+use coresweep_core_file::keys::Keys;
+use coresweep_core_file::{CacheKeys, CoreFile, PredictorKeys, PredictorKind};
 
 /// An XOR gate, and a share of the tree behind it.
 const COMPARATOR_BIT_GE: f64 = 2.5;
-/// The library's cell for one bit of two inputs.
-pub const MULTIPLEXER_GE: f64 = 7.0 / 3.0;
 const ADDER_BIT_GE: f64 = 7.0;
 const ADDRESS_BITS: f64 = 32.0;
 const MOST_KGE: f64 = 1e6;

@@ -3,10 +3,10 @@
 //! The delays are in picoseconds, synthesised from `results/validation/core_parts.v`.
 
 use super::Trust;
-use super::cost_keys::ClockKeys;
-use super::format::{CacheKeys, PipelineKeys, PipelineKind};
 use super::storage::access_ps;
 use super::structure::Structure;
+use coresweep_core_file::cost_keys::ClockKeys;
+use coresweep_core_file::{CacheKeys, PipelineKeys, PipelineKind};
 
 /// From an operand register, past a unit, into the register file. Reading that file doubles it.
 const AROUND_UNIT: u32 = 243;

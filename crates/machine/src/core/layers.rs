@@ -6,7 +6,7 @@ use std::sync::Arc;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, suggest};
 
 use super::IsaEntry;
-use super::keys::{Entry, Keys, Path};
+use coresweep_core_file::keys::{Entry, Keys, Path};
 
 const MOST_FILES: usize = 16;
 const NEWEST_FORMAT: u32 = 1;

@@ -4,11 +4,11 @@
 //! lengthens a path in `clock`. Only differences between two cores mean anything.
 //! The constants are synthesised from `results/validation/core_parts.v`, or follow from those.
 
-use super::area::MULTIPLEXER_GE;
-use super::format::{Aligner, EarlyKeys, FetchKeys, Misaligned, PipelineKeys};
+use super::storage::MULTIPLEXER_GE;
 use super::storage::REGISTER_BIT_GE;
 use super::structure::Structure;
 use crate::timing::class::Class;
+use coresweep_core_file::{Aligner, EarlyKeys, FetchKeys, Misaligned, PipelineKeys};
 
 /// A flip-flop that can be stalled.
 const STAGE_BIT_GE: f64 = 8.0;

@@ -2,30 +2,25 @@
 
 mod area;
 mod clock;
-mod cost_keys;
-mod count;
-pub(crate) mod format;
-pub(crate) mod keys;
 mod layers;
 mod logic;
-mod memory;
 mod reader;
 mod storage;
 pub(crate) mod structure;
-mod trust;
 
 use std::sync::Arc;
 
 use coresweep_source::{Error, Files, Location, Result, SourceFile, Span};
 
-pub use self::area::{Area, AreaPart, MULTIPLEXER_GE};
+pub use self::area::{Area, AreaPart};
 pub use self::clock::Clock;
-pub use self::format::{Memory, Misaligned, Ports};
-use self::keys::Keys;
 use self::layers::Layers;
 pub(crate) use self::reader::CoreReader;
-pub use self::trust::{Label, Trust};
+pub use self::storage::MULTIPLEXER_GE;
 use crate::timing::{OuterTiming, Pipeline};
+use coresweep_core_file::keys::Keys;
+pub use coresweep_core_file::{Label, Trust};
+pub use coresweep_core_file::{Memory, Misaligned, Ports};
 
 #[derive(Clone, Debug)]
 pub struct Core {

@@ -6,8 +6,8 @@ use std::collections::hash_map::Entry;
 use coresweep_source::{Files, Kind, Location, Result};
 
 use super::Core;
-use super::keys::Keys;
 use super::layers::Layers;
+use coresweep_core_file::keys::Keys;
 
 /// An axis of a study can have very many values.
 const MOST_SETTINGS: usize = 4_096;

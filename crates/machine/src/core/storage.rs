@@ -20,3 +20,6 @@ pub fn access_ps(bytes: i32) -> f64 {
     // Square roots give the same bits on every host, as `powf` need not.
     840.0 * (f64::from(bytes) / 1024.0).sqrt().sqrt()
 }
+
+/// The library's cell for one bit of two inputs.
+pub const MULTIPLEXER_GE: f64 = 7.0 / 3.0;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Core;
-use super::format::{Memory, PipelineKind};
 use crate::timing::class::Class;
+use coresweep_core_file::{Memory, PipelineKind};
 
 /// The cycles that a class's operands add to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,12 +57,5 @@ impl Core {
 
     pub(crate) fn has_isa_of(&self, other: &Core) -> bool {
         self.isa.iter().map(|it| &it.text).eq(other.isa.iter().map(|it| &it.text))
-    }
-}
-
-impl Memory {
-    /// The instruction cache and the data cache.
-    pub(super) fn present_caches(&self) -> [Option<&super::format::CacheKeys>; 2] {
-        self.caches().map(|(_, cache)| cache.is_present().then_some(cache))
     }
 }

@@ -1,6 +1,6 @@
 //! A set-associative cache: least recently used, write-back, allocating on a write.
 
-use crate::core::format::CacheKeys;
+use coresweep_core_file::CacheKeys;
 
 #[derive(Clone, Debug)]
 pub struct Cache {

@@ -4,8 +4,8 @@ use coresweep_source::{Result, Span, suggest};
 use indexmap::IndexMap;
 
 use super::{BranchKind, Cause};
-use crate::core::format::{ClassKeys, CoreFile, Stage};
-use crate::core::keys::Keys;
+use coresweep_core_file::keys::Keys;
+use coresweep_core_file::{ClassKeys, CoreFile, Stage};
 
 /// The classes that any core may list, each with the cause of its own cycles and of its jumps.
 const STANDARD: [(&str, Cause, Cause); 23] = [

@@ -7,7 +7,6 @@
 
 mod accesses;
 mod cache;
-mod cause;
 pub(crate) mod class;
 mod facts;
 mod interrupt;
@@ -21,7 +20,7 @@ mod sequential;
 mod view;
 
 pub use cache::Cache;
-pub use cause::{Cause, Stalls};
+pub use coresweep_core_file::{Cause, Stalls};
 pub use facts::{ClassId, Facts, Outcome};
 pub use outer::{DataTiming, InstructionCache, OuterTiming};
 pub use pipeline::{Pipeline, PipelineState, Transition};

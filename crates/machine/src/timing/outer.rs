@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::{Cache, Cause, Pipeline, Predictor};
-use crate::core::format::Memory;
+use coresweep_core_file::Memory;
 
 const DATA_BUS_BYTES: u32 = 4;
 

@@ -7,10 +7,10 @@ use super::class::{self, ALU, CUSTOM, Class, INTERRUPT, TRAP};
 use super::prefetch::Prefetch;
 use super::scoreboard::Scoreboard;
 use super::{BranchKind, Cause, ClassId, Facts, Outcome, Stalls};
-use crate::core::format::{
+use coresweep_core_file::keys::Keys;
+use coresweep_core_file::{
     CoreFile, FetchKeys, Memory, PipelineKeys, PipelineKind, PredictorKeys, PredictorKind,
 };
-use crate::core::keys::Keys;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {

@@ -1,6 +1,6 @@
 //! Branch prediction.
 
-use crate::core::format::{PredictorKeys, PredictorKind};
+use coresweep_core_file::{PredictorKeys, PredictorKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BranchKind {

@@ -5,7 +5,7 @@
 //! can be made. A request is made whenever the buffer has room for its answer.
 
 use super::Facts;
-use crate::core::format::{Aligner, FetchKeys};
+use coresweep_core_file::{Aligner, FetchKeys};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Prefetch {

@@ -4,7 +4,7 @@ use coresweep_ir::{RegisterSet, Usage};
 
 use super::Cause;
 use super::class::Class;
-use crate::core::format::PipelineKeys;
+use coresweep_core_file::PipelineKeys;
 
 const REGISTERS: usize = RegisterSet::CAPACITY as usize;
 /// A result that arrived too long ago to hold anything up.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use coresweep_ir::View;
 
 use super::Pipeline;
-use crate::core::format::Region;
+use coresweep_core_file::Region;
 
 impl Pipeline {
     /// A region's wait states hold at both addresses of its memory, unless the other has a region

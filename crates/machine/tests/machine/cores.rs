@@ -1,15 +1,11 @@
 //! Reading core files, and settings over them.
 
 use std::fs;
-use std::path::PathBuf;
 
-use coresweep_source::{Error, Files, Kind, Result};
+use coresweep_source::{Error, Kind, Result};
 
 use coresweep_machine::{Core, Trust};
-
-fn files() -> Files {
-    Files::new(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../.."))
-}
+use coresweep_testing::files;
 
 /// Loads a core with settings given as `key=value`.
 pub(crate) fn load(name: &str, settings: &[&str]) -> Result<Core> {

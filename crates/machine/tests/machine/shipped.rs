@@ -1,14 +1,10 @@
 //! Shipped descriptions are lowered only on first use, so this checks them all.
 
-use std::path::PathBuf;
-
+use coresweep_ir::text::{read_body, write_body};
 use coresweep_machine::{Machine, MachineSpec};
-use coresweep_source::{Files, Kind};
+use coresweep_source::Kind;
 use coresweep_spec::{Module, Outline};
-
-fn files() -> Files {
-    Files::new(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../.."))
-}
+use coresweep_testing::files;
 
 fn build(core: &str, extensions: &[&str], settings: &[(&str, &str)]) -> Result<Machine, String> {
     let spec = MachineSpec {
@@ -108,4 +104,16 @@ fn mips_passes_its_tests_in_the_other_byte_order() {
     let machine = build("m4k", &[], &[("mips.big_endian", "true")]).unwrap();
     assert!(machine.isa.code_space().big_endian);
     check(&machine, |_| true);
+}
+
+#[test]
+fn the_bodies_of_each_family_are_read_back_from_their_text() {
+    for core in ["rv32 chimera-cr masked-ascon", "m4k", "pic24"] {
+        let isa = coresweep_testing::machine(core).isa;
+        for body in isa.modules().iter().flat_map(|module| isa.bodies(module.id)).step_by(7) {
+            let text = write_body(&*isa, &body.unwrap());
+            let again = read_body(&*isa, &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+            assert_eq!((again.verify(isa.layout()), write_body(&*isa, &again)), (Ok(()), text));
+        }
+    }
 }

@@ -1,21 +1,17 @@
 //! Deciding from its first bytes whether a file is a program that we can run, and if not, what it is.
 
+use coresweep_family::{Family, Refusal};
 use coresweep_source::{Error, Result};
 use goblin::container::{Container, Ctx};
 use goblin::elf::header::{self, header32};
 
 use super::{Elf, File};
-use crate::pic24;
 
 const COMPILE: &str = "build it with a cross compiler for RV32, 32-bit MIPS or PIC24, for example \
                        `riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32`";
-const MIPS_N32: u32 = 0x20;
-/// The top four bits of the flags. Release 6 gives many words other meanings.
-const MIPS32_RELEASE_6: u32 = 9;
-const MIPS_MICROMIPS: u32 = 0x0200_0000;
 
 impl<'a> Elf<'a> {
-    pub(super) fn recognise(file: File<'a>) -> Result<Elf<'a>> {
+    pub(super) fn recognise(families: &[&'static Family], file: File<'a>) -> Result<Elf<'a>> {
         if !file.bytes.starts_with(header::ELFMAG) {
             return Err(not_elf(file));
         }
@@ -23,30 +19,20 @@ impl<'a> Elf<'a> {
         let header = goblin::elf::Elf::parse_header(file.bytes).map_err(|e| file.damaged(e))?;
         let endianness = header.endianness().map_err(|error| file.damaged(error))?;
         let wide = header.e_ident[header::EI_CLASS] == header::ELFCLASS64;
-        let family = match header.e_machine {
-            header::EM_RISCV if wide => Err(file.refuse(
-                "is a 64-bit RISC-V (RV64) program, and the cores are 32-bit",
-                "compile it with `-march=rv32imc -mabi=ilp32`",
-            )),
-            header::EM_MIPS if wide || header.e_flags & MIPS_N32 != 0 => Err(file.refuse(
-                "is a 64-bit MIPS program, and the cores are 32-bit",
-                "compile it with `-mabi=32`",
-            )),
-            header::EM_MIPS if header.e_flags & MIPS_MICROMIPS != 0 => {
-                Err(file.refuse("is a microMIPS program", "compile it with `-mno-micromips`"))
-            }
-            header::EM_MIPS if header.e_flags >> 28 >= MIPS32_RELEASE_6 => {
-                Err(file.refuse("is a MIPS Release 6 program", "compile it with `-march=mips32r2`"))
-            }
-            header::EM_RISCV if !endianness.is_little() => Err(file.refuse(
-                "is a big-endian RISC-V program, and the cores are little-endian",
-                "compile it with `-mlittle-endian`",
-            )),
-            header::EM_RISCV => Ok("rv32"),
-            header::EM_MIPS => Ok("mips"),
-            header::EM_DSPIC30F => Ok(pic24::FAMILY),
-            other => Err(file.refuse(format!("is a program for {}", processor(other)), COMPILE)),
-        }?;
+        let Some(&family) = families.iter().find(|it| it.elf.machine == header.e_machine) else {
+            return Err(
+                file.refuse(format!("is a program for {}", processor(header.e_machine)), COMPILE)
+            );
+        };
+        let fits = |it: &&Refusal| {
+            it.wide && wide
+                || it.big_endian && !endianness.is_little()
+                || it.flags & header.e_flags != 0
+                || it.least_level.is_some_and(|least| header.e_flags >> 28 >= least)
+        };
+        if let Some(Refusal { what, help, .. }) = family.elf.refused.iter().find(fits) {
+            return Err(file.refuse(format!("is {what}"), help));
+        }
         match header.e_type {
             // What is wrong with a dynamic file shows in its program headers.
             header::ET_EXEC | header::ET_DYN => {

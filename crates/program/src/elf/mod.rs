@@ -7,14 +7,12 @@ mod segments;
 mod tests;
 mod xc16;
 
+use coresweep_family::Family;
 use coresweep_source::{Error, Result};
 use goblin::container::Ctx;
 use goblin::elf::Header;
 
-use crate::{Abi, Program, Symbols, pic24};
-
-const RISCV_FLOAT_ABI: u32 = 0x6;
-const RISCV_EMBEDDED: u32 = 0x8;
+use crate::{Abi, Program, Symbols};
 
 #[derive(Clone, Copy)]
 struct File<'a> {
@@ -25,21 +23,20 @@ struct File<'a> {
 /// A file whose header is that of a program for one of our families.
 struct Elf<'a> {
     file: File<'a>,
-    family: &'static str,
+    family: &'static Family,
     header: Header,
     context: Ctx,
 }
 
-pub fn read(name: &str, bytes: &[u8]) -> Result<Program> {
-    let elf = Elf::recognise(File { name, bytes })?;
+pub fn read(families: &[&'static Family], name: &str, bytes: &[u8]) -> Result<Program> {
+    let elf = Elf::recognise(families, File { name, bytes })?;
     let program_headers = elf.program_headers()?;
-    if elf.family == pic24::FAMILY {
+    if elf.family.elf.is_flash_image {
         return elf.pic24_program(&program_headers);
     }
     let segments = elf.segments(&program_headers)?;
     let sections = elf.sections()?;
     let code_ranges = sections::code_ranges(&sections, &program_headers);
-    let riscv_flags = if elf.family == "rv32" { elf.header.e_flags } else { 0 };
     Ok(Program {
         name: name.into(),
         family: elf.family,
@@ -52,8 +49,8 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Program> {
         code_ranges,
         abi: Abi {
             architecture: elf.architecture(&sections)?,
-            hard_float: riscv_flags & RISCV_FLOAT_ABI != 0,
-            embedded: riscv_flags & RISCV_EMBEDDED != 0,
+            hard_float: elf.header.e_flags & elf.family.elf.hard_float != 0,
+            embedded: elf.header.e_flags & elf.family.elf.embedded != 0,
             program_headers: elf.loaded_headers(&program_headers),
         },
         raw: bytes.into(),

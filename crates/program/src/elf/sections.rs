@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use coresweep_family::Family;
 use coresweep_source::Result;
 use goblin::elf::section_header::section_header32::SIZEOF_SHDR;
 use goblin::elf::section_header::{SHN_ABS, SHN_UNDEF, SHT_NOBITS, SHT_PROGBITS, SHT_SYMTAB};
@@ -12,12 +13,6 @@ use goblin::elf::{ProgramHeader, SectionHeader, Symtab};
 use super::Elf;
 use crate::{Symbol, SymbolKind};
 
-/// By the top four bits of the header's flags.
-const MIPS_LEVELS: [&str; 11] = [
-    "mips1", "mips2", "mips3", "mips4", "mips5", "mips32", "mips64", "mips32r2", "mips64r2",
-    "mips32r6", "mips64r6",
-];
-const SHT_RISCV_ATTRIBUTES: u32 = 0x7000_0003;
 const MOST_SYMBOLS: usize = 1 << 20;
 /// Longer names are cut here.
 const MOST_NAME_BYTES: usize = 512;
@@ -83,15 +78,13 @@ impl<'a> Elf<'a> {
         Ok(symbols.collect())
     }
 
-    /// `Tag_RISCV_arch` is the only attribute whose value begins with the base's name.
     pub(super) fn architecture(&self, sections: &[SectionHeader]) -> Result<Option<String>> {
-        if self.family == "mips" {
-            return Ok(MIPS_LEVELS.get(self.header.e_flags as usize >> 28).map(|&it| it.into()));
-        }
-        let section = sections.iter().find(|section| section.sh_type == SHT_RISCV_ATTRIBUTES);
-        let Some(section) = section else { return Ok(None) };
+        let Family { name, elf, .. } = self.family;
+        let Some(section) = sections.iter().find(|it| Some(it.sh_type) == elf.attributes) else {
+            return Ok(elf.levels.get(self.header.e_flags as usize >> 28).cloned());
+        };
         let bytes = self.contents("its table of attributes", section)?;
-        let start = bytes.windows(4).position(|window| window == b"rv32");
+        let start = bytes.windows(name.len()).position(|window| window == name.as_bytes());
         Ok(start.map(|start| terminated_text(&bytes[start..])))
     }
 }

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::{Program, Segment};
+use coresweep_testing::files;
 
 const TYPE_AND_MACHINE: usize = 16;
 const ENTRY: usize = 24;
@@ -47,13 +48,13 @@ fn changed(words: &[(usize, u32)]) -> Vec<u8> {
 }
 
 fn load(bytes: Vec<u8>) -> Program {
-    Program::from_bytes("a.elf", bytes).unwrap()
+    Program::from_bytes(&files(), "a.elf", bytes).unwrap()
 }
 
 #[test]
 fn an_executable_gives_its_image_sizes_and_symbols() {
     let program = load(executable());
-    assert_eq!((program.family, program.big_endian, program.entry), ("rv32", false, 0x1000));
+    assert_eq!((&*program.family.name, program.big_endian, program.entry), ("rv32", false, 0x1000));
     let bytes = vec![9, 0, 0, 0];
     let data =
         Segment { physical_address: 0x100c, virtual_address: 0x8000, bytes, memory_size: 64 };
@@ -105,7 +106,7 @@ fn each_refusal_names_the_file_and_the_cause() {
         (changed(&[(DATA + VIRTUAL, 0xffff_fff0)]), "runs past the end"),
     ];
     for (bytes, cause) in cases {
-        let error = Program::from_bytes("a.elf", bytes).unwrap_err();
+        let error = Program::from_bytes(&files(), "a.elf", bytes).unwrap_err();
         assert!(error.title().starts_with("`a.elf` ") && error.title().contains(cause), "{error}");
     }
 }
@@ -114,7 +115,7 @@ fn each_refusal_names_the_file_and_the_cause() {
 fn every_truncation_is_called_one() {
     let whole = executable();
     for length in 4..whole.len() {
-        let error = Program::from_bytes("a.elf", &whole[..length]).unwrap_err();
+        let error = Program::from_bytes(&files(), "a.elf", &whole[..length]).unwrap_err();
         assert!(error.title().contains("is truncated"), "{error}");
     }
 }
@@ -135,7 +136,7 @@ proptest! {
     ) {
         let mut bytes = executable();
         damage.into_iter().for_each(|(offset, byte)| bytes[offset] = byte);
-        match Program::from_bytes("a.elf", bytes) {
+        match Program::from_bytes(&files(), "a.elf", bytes) {
             Err(error) => prop_assert!(error.title().starts_with("`a.elf` ")),
             Ok(Program { segments, entry, .. }) => {
                 let entry = u64::from(entry);

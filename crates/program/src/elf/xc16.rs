@@ -41,7 +41,7 @@ impl Elf<'_> {
         let mut symbols = self.symbols(&sections, is_data)?;
         // A numbered label, such as `1:`, is kept under a name with a control character.
         symbols.retain(|symbol| !symbol.name.contains(char::is_control));
-        Ok(flash.into_program(file.name, file.bytes, &tables, symbols))
+        Ok(flash.into_program(self.family, file.name, file.bytes, &tables, symbols))
     }
 
     /// A PSV section has the address of the window; only its segment says where it is stored.

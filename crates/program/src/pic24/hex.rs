@@ -1,5 +1,6 @@
 //! Reading an Intel HEX file. It names no processor, and only PIC24 programs come as one.
 
+use coresweep_family::Family;
 use coresweep_source::{Error, Location, Result, SourceFile};
 use ihex::Record;
 
@@ -13,7 +14,7 @@ pub fn is_hex(bytes: &[u8]) -> bool {
     matches!(text.trim_ascii_start(), [b':', digit, ..] if digit.is_ascii_hexdigit())
 }
 
-pub fn read_hex(name: &str, bytes: &[u8]) -> Result<Program> {
+pub fn read_hex(family: &'static Family, name: &str, bytes: &[u8]) -> Result<Program> {
     let file = SourceFile::decode(Location::Disk(name.into()), bytes);
     let (mut flash, mut base, mut start) = (Flash::default(), 0, 0);
     for line in file.text.split_inclusive(['\n', '\r']) {
@@ -46,7 +47,9 @@ pub fn read_hex(name: &str, bytes: &[u8]) -> Result<Program> {
             Record::EndOfFile if flash.is_empty() => {
                 return Err(refuse("holds no program".into(), DAMAGED));
             }
-            Record::EndOfFile => return Ok(flash.into_program(name, bytes, &[], Vec::new())),
+            Record::EndOfFile => {
+                return Ok(flash.into_program(family, name, bytes, &[], Vec::new()));
+            }
         }
     }
     Err(Error::new(format!("`{name}` is truncated: it has no end record, `:00000001FF`"), DAMAGED))

@@ -10,11 +10,11 @@ mod tests;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use coresweep_family::Family;
 pub(crate) use hex::{is_hex, read_hex};
 
 use crate::{Abi, Program, Segment, Symbol, Symbols};
 
-pub(crate) const FAMILY: &str = "pic24";
 pub(crate) const UNIT_BYTES: u32 = 2;
 
 const ERASED: u8 = 0xff;
@@ -99,6 +99,7 @@ impl Flash {
     /// `tables` are the addresses that hold constants. All else but the vectors is taken for code.
     pub fn into_program(
         self,
+        family: &'static Family,
         name: &str,
         raw: &[u8],
         tables: &[Range<u32>],
@@ -123,7 +124,7 @@ impl Flash {
         }
         Program {
             name: name.into(),
-            family: FAMILY,
+            family,
             big_endian: false,
             entry: 0,
             segments: self.segments(),

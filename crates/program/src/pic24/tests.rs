@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::{Program, SymbolKind};
+use coresweep_testing::files;
 
 /// `goto 0x200`, a vector, two instructions, and then a word of constants.
 const HEX: &str = ":020000040000fa\n:0c04000000000000000006006869000019\n\
@@ -38,14 +39,14 @@ fn elf() -> Vec<u8> {
 }
 
 fn load(bytes: impl AsRef<[u8]>) -> Program {
-    Program::from_bytes("a", bytes).unwrap_or_else(|error| panic!("{error}"))
+    Program::from_bytes(&files(), "a", bytes).unwrap_or_else(|error| panic!("{error}"))
 }
 
 #[test]
 fn both_kinds_of_file_give_the_same_flash() {
     let (hex, elf) = (load(HEX), load(elf()));
     assert_eq!(hex.segments, elf.segments);
-    assert_eq!((elf.family, elf.entry), ("pic24", 0));
+    assert_eq!((&*elf.family.name, elf.entry), ("pic24", 0));
     assert_eq!(elf.bytes_from(0x202), Some(&[0, 0, 6, 0, 0x68, 0x69, 0, 0][..]));
     assert_eq!(elf.code_ranges, [0..4, 0x200..0x204]);
     assert_eq!((elf.code_bytes, elf.table_bytes, hex.code_bytes), (12, 3, 15));
@@ -84,7 +85,7 @@ fn a_bad_hex_file_is_refused_with_its_line() {
         (":00000001FF".into(), "holds no program", "a:1"),
     ];
     for (text, cause, line) in cases {
-        let error = Program::from_bytes("a", text).unwrap_err();
+        let error = Program::from_bytes(&files(), "a", text).unwrap_err();
         assert!(error.title().contains(cause) && error.to_string().contains(line), "{error}");
     }
 }
@@ -104,7 +105,7 @@ proptest! {
         let mut bytes = if is_hex { HEX.into() } else { elf() };
         let length = bytes.len();
         damage.into_iter().for_each(|(offset, byte)| bytes[offset % length] = byte);
-        match Program::from_bytes("a", bytes) {
+        match Program::from_bytes(&files(), "a", bytes) {
             Err(error) => prop_assert!(error.to_string().contains("`a` ")),
             Ok(program) => prop_assert!(program.code_ranges.iter().all(|code| code.end <= 1 << 24)),
         }

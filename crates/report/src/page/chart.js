@@ -25,7 +25,7 @@ function makeScale(rows, name, from, to) {
   for (const row of rows) {
     [low, high] = [Math.min(low, cell(row, name)), Math.max(high, cell(row, name))];
   }
-  const logarithmic = low > 0 && high / low >= 6;
+  const logarithmic = low > 0 && high / low >= data.wide;
   const bend = logarithmic ? Math.log10 : (value) => value;
   const margin = (bend(high) - bend(low)) * 0.06 || Math.max(1, Math.abs(high) * 0.05);
   const [start, end] = [bend(low) - margin, bend(high) + margin];

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::columns::detailed_columns;
 use crate::data::figures;
 use crate::gaps::{failed_sentence, idle_axis_sentences};
-use crate::plot::{COLOURS, upright_axis};
+use crate::plot::{COLOURS, WIDE, upright_axis};
 use crate::summary::{clock_sentence, close_call_sentence, limits_sentence, tally_sentence};
 use crate::trust::trust_sentence;
 use crate::view::{FrontView, Row};
@@ -29,6 +29,7 @@ struct Data<'a> {
     figures: IndexMap<&'a str, &'a Definition>,
     titles: IndexMap<&'a str, String>,
     colours: Vec<String>,
+    wide: f64,
     fronts: Vec<Value>,
     columns: IndexMap<&'a str, Packed>,
 }
@@ -93,6 +94,7 @@ fn data(results: &Results) -> Data<'_> {
         figures: figures(),
         titles: Metric::all().map(|metric| (metric.key(), metric.title())).collect(),
         colours: COLOURS.iter().map(|it| format!("rgb({} {} {})", it.0, it.1, it.2)).collect(),
+        wide: WIDE,
         fronts: FrontView::all(results).map(front).collect(),
         columns,
     }

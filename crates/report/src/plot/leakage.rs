@@ -8,7 +8,7 @@ use plotters::prelude::*;
 
 use super::canvas::{COLOURS, Canvas, Drawn, GREY, INK, styled};
 use super::{CAPTION_LINE, Figure, MARGIN, TITLE_HEIGHT, WIDTH, line};
-use crate::leakage::{place, set_up, verdict};
+use crate::sentences::{place, set_up, verdict};
 use crate::text::number;
 
 const HEADING_HEIGHT: u32 = 70;

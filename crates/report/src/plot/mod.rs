@@ -23,6 +23,7 @@ use crate::view::Focus;
 use canvas::{Canvas, Drawn, GREY, INK};
 use key::{Entry, Key};
 use naming::Naming;
+pub use scale::WIDE;
 
 pub use canvas::COLOURS;
 pub use figure::Figure;

@@ -7,8 +7,8 @@ use plotters::coord::types::RangedCoordf64;
 
 use crate::text::number;
 
-/// Values at least this many times apart get a logarithmic axis.
-const WIDE: f64 = 4.0;
+/// Values at least this many times apart get a logarithmic axis, here and on the page.
+pub const WIDE: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct Scale {

@@ -1,8 +1,8 @@
 //! Linux system calls, as far as a static program with no files needs them.
 //!
-//! What a call does is written once. A family adds a [`Convention`]: its registers and its numbers.
+//! What a call does is written once. A family's record gives its registers, and names its numbering.
 
-use coresweep_program::Program;
+use coresweep_family::{Linux, Numbering};
 
 use super::console::{Console, Stream};
 use super::guest::{Guest, Words};
@@ -54,42 +54,11 @@ pub enum Errno {
 
 pub type Reply = Result<u32, Errno>;
 
-pub struct Convention {
-    pub file: &'static str,
-    pub stack_pointer: u32,
-    number: u32,
-    arguments: [u32; 4],
-    call: fn(u32) -> Call,
-    reply: fn(&mut dyn Guest, Reply),
+pub struct Convention<'a> {
+    pub file: &'a str,
+    pub linux: &'a Linux,
+    pub is_embedded: bool,
 }
-
-const RV32: Convention = Convention {
-    file: "x",
-    stack_pointer: 2,
-    number: 17,
-    arguments: [10, 11, 12, 13],
-    call: generic_call,
-    reply: |guest, reply| {
-        guest.set_register("x", 10, reply.unwrap_or_else(|errno| (errno as u32).wrapping_neg()));
-    },
-};
-
-/// RV32E has no `a7`, so the number is in `t0`.
-const RV32E: Convention = Convention { number: 5, ..RV32 };
-
-/// MIPS o32. `a3` says whether the call failed.
-const MIPS: Convention = Convention {
-    file: "r",
-    stack_pointer: 29,
-    number: 2,
-    arguments: [4, 5, 6, 7],
-    call: o32_call,
-    reply: |guest, reply| {
-        let number = |errno| if errno == Errno::NoSuchCall { 89 } else { errno as u32 };
-        guest.set_register("r", 2, reply.unwrap_or_else(number));
-        guest.set_register("r", 7, reply.is_err().into());
-    },
-};
 
 /// The kernel's generic numbers, which RISC-V and the HTIF proxy use.
 pub fn generic_call(number: u32) -> Call {
@@ -141,26 +110,28 @@ fn o32_call(number: u32) -> Call {
     }
 }
 
-impl Convention {
-    pub fn of(program: &Program) -> Option<&'static Convention> {
-        match program.family {
-            "rv32" if program.abi.embedded => Some(&RV32E),
-            "rv32" => Some(&RV32),
-            "mips" => Some(&MIPS),
-            _ => None,
-        }
-    }
-
+impl Convention<'_> {
     pub fn serve(
         &self,
         words: &mut Words,
         process: &mut Process,
         console: &mut Console,
     ) -> Outcome<()> {
-        let register = |index| words.guest.register(self.file, index);
-        let (call, arguments) = ((self.call)(register(self.number)), self.arguments.map(register));
-        let reply = perform(call, arguments, words, process, console)?;
-        (self.reply)(words.guest, reply);
+        let Convention { file, linux, is_embedded } = *self;
+        let register = |index| words.guest.register(file, index);
+        let number =
+            register(linux.embedded_number.filter(|_| is_embedded).unwrap_or(linux.number));
+        let is_o32 = linux.numbering == Numbering::O32;
+        let call = if is_o32 { o32_call(number) } else { generic_call(number) };
+        let reply = perform(call, linux.arguments.map(register), words, process, console)?;
+        let result = reply.unwrap_or_else(|errno| {
+            let errno = if is_o32 && errno == Errno::NoSuchCall { 89 } else { errno as u32 };
+            if linux.failed.is_some() { errno } else { errno.wrapping_neg() }
+        });
+        words.guest.set_register(file, linux.result, result);
+        if let Some(failed) = linux.failed {
+            words.guest.set_register(file, failed, reply.is_err().into());
+        }
         Ok(())
     }
 }

@@ -18,6 +18,7 @@ mod uart;
 use std::ops::Range;
 use std::path::Path;
 
+use coresweep_family::{Device, Family};
 use coresweep_program::Program;
 use coresweep_source::Result;
 
@@ -27,7 +28,6 @@ use console::Console;
 pub use console::{Input, Output};
 pub use guest::Guest;
 use htif::Htif;
-use linux::Convention;
 use pic24::Peripherals;
 use process::Process;
 use semihosting::Semihosting;
@@ -55,24 +55,16 @@ pub enum HostCall {
     Halt = 2,
 }
 
-/// The register that a family's programs keep their stack in.
-#[derive(Clone, Copy, Debug)]
-pub struct StackPointer {
-    pub file: &'static str,
-    pub index: u32,
-    pub grows_upwards: bool,
-}
-
 #[derive(Clone)]
 pub struct Host {
     console: Console,
     process: Process,
-    linux: Option<&'static Convention>,
+    family: &'static Family,
+    is_embedded: bool,
     semihosting: Option<Semihosting>,
     htif: Option<Htif>,
     uart: Option<Uart>,
     has_finisher: bool,
-    /// The RISC-V linker counts on `gp`, even in a program with no start-up code to set it.
     global_pointer: Option<u32>,
     pic24: Option<Peripherals>,
 }
@@ -80,63 +72,53 @@ pub struct Host {
 impl Host {
     pub fn new(program: &Program, options: Options) -> Host {
         let is_free = |range| !program.segments.iter().any(|it| it.overlaps(widen(&range)));
-        let (is_rv32, is_pic24) = (program.family == "rv32", program.family == "pic24");
+        let family = program.family;
+        let has = |device| family.host.devices.contains(&device);
+        let has_at = |device, at: Range<u32>| {
+            has(device) && (is_buried(program, &widen(&at)) || is_free(at))
+        };
         // Without its folder, so that moving a program does not change its cycle count.
         let name = Path::new(&program.name).file_name().unwrap_or_default().to_string_lossy();
         let command = [vec![name.into_owned()], options.arguments].concat();
         Host {
             console: Console::new(options.input, options.output),
-            linux: Convention::of(program),
-            semihosting: is_rv32.then(|| Semihosting::new(program, &command)),
+            family,
+            is_embedded: program.abi.embedded,
+            semihosting: family.host.semihosting.map(|_| Semihosting::new(program, &command)),
             process: Process::new(program, command, options.seed),
-            htif: Htif::find(program).filter(|_| !is_pic24),
-            uart: (!is_pic24
-                && (is_free(uart::ADDRESSES) || is_buried(program, &widen(&uart::ADDRESSES))))
-            .then(Uart::default),
-            pic24: is_pic24.then(|| Peripherals::new(program)),
-            global_pointer: program
-                .symbol("__global_pointer$")
-                .filter(|_| is_rv32)
-                .map(|it| it.address),
-            has_finisher: is_rv32
-                && (is_free(finisher::ADDRESSES)
-                    || is_buried(program, &widen(&finisher::ADDRESSES))),
+            htif: Htif::find(program).filter(|_| has(Device::Htif)),
+            uart: has_at(Device::Uart, uart::ADDRESSES).then(Uart::default),
+            pic24: has(Device::Pic24Peripherals).then(|| Peripherals::new(program)),
+            global_pointer: program.symbol("__global_pointer$").map(|it| it.address),
+            has_finisher: has_at(Device::Finisher, finisher::ADDRESSES),
         }
     }
 
     /// Gives the program its initial stack. Call it once the segments are loaded.
     pub fn start(&mut self, guest: &mut dyn Guest) -> Result<()> {
-        if let Some(linux) = self.linux {
+        let Family { calls, host, .. } = self.family;
+        if let Some(register) = calls.stack_pointer.filter(|_| host.linux.is_some()) {
             let stack_pointer = self.process.start(guest)?;
-            guest.set_register(linux.file, linux.stack_pointer, stack_pointer);
+            guest.set_register(&calls.file, register, stack_pointer);
         }
-        if let Some(address) = self.global_pointer {
-            guest.set_register("x", 3, address);
+        if let Some((register, address)) = calls.global_pointer.zip(self.global_pointer) {
+            guest.set_register(&calls.file, register, address);
         }
         Ok(())
     }
 
     /// The guard below the stack that a program is given, and that stack.
     pub fn stack(&self) -> Option<[Range<u64>; 2]> {
-        self.linux.map(|_| self.process.stack())
+        self.family.host.linux.as_ref().map(|_| self.process.stack())
     }
 
     pub fn reseed(&mut self, seed: u64) {
         self.process.random_state = seed;
     }
 
-    pub fn stack_pointer(&self) -> Option<StackPointer> {
-        let of_linux = self.linux.map(|linux| StackPointer {
-            file: linux.file,
-            index: linux.stack_pointer,
-            grows_upwards: false,
-        });
-        of_linux.or(self.pic24.as_ref().map(|_| pic24::STACK_POINTER))
-    }
-
-    /// A PIC24 has no instruction that exits, so its run ends on reaching the one that would stop it.
+    /// Where no instruction exits, a run ends on reaching the one that would stop it.
     pub fn counts_exit(&self) -> bool {
-        self.pic24.is_none()
+        self.family.host.exit_status.is_none()
     }
 
     /// Addresses that are not RAM: accesses go to [`Host::device_read`] and [`Host::device_write`].
@@ -200,18 +182,23 @@ impl Host {
     /// Serves the instruction at `guest.pc()`. False if it is not a request to the host.
     pub fn call(&mut self, kind: HostCall, guest: &mut dyn Guest) -> Outcome<bool> {
         self.console.is_starved = false;
-        match kind {
-            HostCall::Halt => return Err(Stop::Exit(0)),
-            HostCall::Breakpoint if self.pic24.is_some() => return Err(pic24::exit(guest)),
-            _ => {}
+        let (Family { calls, host, .. }, is_breakpoint) =
+            (self.family, kind == HostCall::Breakpoint);
+        if let Some(register) = host.exit_status.filter(|_| is_breakpoint) {
+            return Err(Stop::Exit((guest.register(&calls.file, register) as i16).into()));
         }
         let mut words = self.process.words(guest);
         let (process, console) = (&mut self.process, &mut self.console);
-        match (kind, self.linux, &mut self.semihosting) {
+        match (kind, &host.linux, self.semihosting.as_mut().zip(host.semihosting)) {
+            (HostCall::Halt, ..) => Err(Stop::Exit(0)),
             (HostCall::SystemCall, Some(linux), _) => {
-                linux.serve(&mut words, process, console).map(|()| true)
+                let convention =
+                    linux::Convention { file: &calls.file, linux, is_embedded: self.is_embedded };
+                convention.serve(&mut words, process, console).map(|()| true)
             }
-            (HostCall::Breakpoint, _, Some(semihosting)) => semihosting.serve(&mut words, console),
+            (HostCall::Breakpoint, _, Some((semihosting, registers))) => {
+                semihosting.serve((&calls.file, registers), &mut words, console)
+            }
             _ => Ok(false),
         }
     }

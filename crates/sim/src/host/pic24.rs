@@ -1,4 +1,4 @@
-//! The peripherals of a PIC24, and how its programs end.
+//! The peripherals of a PIC24.
 //!
 //! The UARTs send at once, to standard output, and receive from standard input. Every other
 //! peripheral register is plain storage, and its first use gives a warning.
@@ -8,15 +8,12 @@ use std::ops::Range;
 
 use coresweep_program::{Program, SymbolKind};
 
+use super::Outcome;
 use super::console::{Console, Stream};
 use super::uart::Receiver;
-use super::{Guest, Outcome, StackPointer};
-use crate::Stop;
 
 /// The description answers first, for the CPU's own registers.
 pub const ADDRESSES: Range<u32> = 0..0x800;
-pub const STACK_POINTER: StackPointer = StackPointer { file: "w", index: 15, grows_upwards: true };
-
 /// The device of a program whose symbols name no UART.
 const USUAL_DEVICE: &str = "PIC24FJ128GA";
 /// Runs of its registers, each with the address of the first.
@@ -133,11 +130,6 @@ impl Peripherals {
         }
         kind
     }
-}
-
-/// When `main` returns, the start-up code runs `break` with the result in W0.
-pub fn exit(guest: &dyn Guest) -> Stop {
-    Stop::Exit((guest.register("w", 0) as i16).into())
 }
 
 /// XC16's linker scripts define each register's name with `_` before it. Of several names for one

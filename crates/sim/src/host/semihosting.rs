@@ -70,12 +70,17 @@ impl Semihosting {
     }
 
     /// False for an `ebreak` without the markers.
-    pub fn serve(&mut self, words: &mut Words, console: &mut Console) -> Outcome<bool> {
+    pub fn serve(
+        &mut self,
+        (file, registers): (&str, [u32; 2]),
+        words: &mut Words,
+        console: &mut Console,
+    ) -> Outcome<bool> {
         let first = words.guest.pc().wrapping_sub(4);
         if [0, 1, 2].map(|index| words.element(first, index)) != REQUEST.map(Some) {
             return Ok(false);
         }
-        let [operation, parameter] = [10, 11].map(|index| words.guest.register("x", index));
+        let [operation, parameter] = registers.map(|index| words.guest.register(file, index));
         let result = match self.perform(operation, parameter, words, console) {
             Ok(result) => result,
             Err(Failure::Stop(stop)) => return Err(stop),
@@ -84,7 +89,7 @@ impl Semihosting {
                 u32::MAX
             }
         };
-        words.guest.set_register("x", 10, result);
+        words.guest.set_register(file, registers[0], result);
         Ok(true)
     }
 

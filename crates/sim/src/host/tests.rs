@@ -8,6 +8,8 @@ use coresweep_source::Result;
 
 use super::{Guest, Host, HostCall, Input, Options};
 use crate::Stop;
+use coresweep_family::Family;
+use coresweep_testing::files;
 
 const CODE: u32 = 0x8000_0000;
 const TOHOST: u32 = CODE + 0x100;
@@ -66,7 +68,8 @@ struct Bench {
 }
 
 fn program(address: u32, code: &[u8]) -> Program {
-    let mut program = Program::from_code("rv32", address, code);
+    let mut program =
+        Program::from_code(Family::named(&files(), "rv32", None).unwrap(), address, code);
     let symbols = [("tohost", TOHOST), ("fromhost", FROMHOST)].map(|(name, address)| Symbol {
         name: name.into(),
         address,

@@ -9,9 +9,9 @@ use super::Loader;
 use super::constraints::{bit_range, constrain, field_reference};
 use super::templates::template;
 use crate::lower::{Lowering, check_arity, not_constant};
-use crate::scope::{Closure, Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{self, Encode, Expr, ExprKind, Name, Piece, TypeKind};
-use crate::value::{Type, Val};
+use crate::value::{Closure, Env, Type, Val};
 use crate::{Cube, Encoding, Field, Instruction, Operand, OperandForm};
 
 const MOST_OPERAND_BITS: usize = 32;
@@ -100,7 +100,8 @@ impl Loader<'_> {
     pub(super) fn instruction(&mut self, closure: Closure<ast::Instruction>) -> Result<()> {
         let ast::Instruction { syntax, encodings, .. } = &*closure.declaration;
         for encode in encodings {
-            if encode.family.as_ref().is_some_and(|family| *family.text != *self.isa.family) {
+            if encode.family.as_ref().is_some_and(|family| *family.text != *self.isa.family().name)
+            {
                 continue;
             }
             let encoding = self.encode(encode, &closure.env)?;
@@ -252,6 +253,7 @@ impl Loader<'_> {
                 return Ok(vec![Bit::Ignored; ty.width as usize]);
             }
             if !is_constant {
+                lowering.require_sound(name)?;
                 return Ok(pattern.add_field(name, ty.clone()));
             }
         }

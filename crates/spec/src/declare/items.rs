@@ -5,9 +5,9 @@ use coresweep_source::{Error, Result, Span};
 use super::Loader;
 use crate::isa::Trap;
 use crate::lower::{Lowering, destructure};
-use crate::scope::{Closure, Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{Expr, Function, Item, Name, Pattern};
-use crate::value::Val;
+use crate::value::{Closure, Env, Val};
 
 /// The help of the error by which a description's `assert` refuses its parameters.
 pub const OTHER_PARAMETERS: &str = "change the parameters";
@@ -18,14 +18,17 @@ impl Loader<'_> {
     pub(super) fn define(&mut self, name: &Name, definition: Definition, env: &Env) -> Result<()> {
         let names = &mut self.isa.modules[env.module.0].scope.names;
         match names.insert(name.text.clone(), (definition, name.span.clone())) {
-            Some((_, first)) => Err(declared_twice(&name.text, &name.span, &first)),
+            Some((_, first)) => {
+                names.remove(&name.text);
+                Err(declared_twice(&name.text, &name.span, &first))
+            }
             None => Ok(()),
         }
     }
 
     /// Functions, formats and operands may be used before they are declared.
-    pub(super) fn hoist(&mut self, items: &[Item], env: &Env) -> Result<()> {
-        items.iter().try_for_each(|item| match item {
+    fn hoist(&mut self, item: &Item, env: &Env) -> Result<()> {
+        match item {
             Item::Function(function) => {
                 let value = Val::Function(env.close(function));
                 self.define(&function.name, Definition::Const(value), env)
@@ -33,12 +36,22 @@ impl Loader<'_> {
             Item::Format(it) => self.define(&it.name, Definition::Format(env.close(it)), env),
             Item::Operand(it) => self.define(&it.name, Definition::Operand(env.close(it)), env),
             _ => Ok(()),
-        })
+        }
     }
 
-    pub(super) fn items(&mut self, items: &[Item], env: &Env) -> Result<()> {
+    pub(super) fn items(&mut self, items: &[Item], env: &Env) {
         self.declarations += items.len();
-        items.iter().try_for_each(|item| self.item(item, env))
+        for pass in [Loader::hoist, Loader::item] {
+            for item in items {
+                if !self.errors.is_full()
+                    && let Err(error) = pass(self, item, env)
+                {
+                    self.errors.add(error);
+                    let names = item.names().into_iter().map(|name| name.text.clone());
+                    self.isa.modules[env.module.0].scope.failed.extend(names);
+                }
+            }
+        }
     }
 
     fn item(&mut self, item: &Item, env: &Env) -> Result<()> {
@@ -88,14 +101,13 @@ impl Loader<'_> {
             Item::Assert { condition, message } => {
                 if !lowering.is_true(condition)? {
                     let title = message.as_ref().map_or("this does not hold", |it| &it.text);
-                    return Err(Error::new(title, OTHER_PARAMETERS).at(&condition.span, ""));
+                    return Err(Error::new(title, OTHER_PARAMETERS).at(&condition.span, "").last());
                 }
             }
             Item::For { pattern, values, items } => self.repeat(pattern, values, items, env)?,
             Item::If { condition, then, otherwise } => {
                 let items = if lowering.is_true(condition)? { then } else { otherwise };
-                self.hoist(items, env)?;
-                self.items(items, env)?;
+                self.items(items, env);
             }
         }
         Ok(())
@@ -115,11 +127,10 @@ impl Loader<'_> {
             if self.declarations > MOST_DECLARATIONS {
                 let title = format!("this makes more than {MOST_DECLARATIONS} declarations");
                 let help = "make what varies a field of one instruction";
-                return Err(Error::new(title, help).at(&values.span, ""));
+                return Err(Error::new(title, help).at(&values.span, "").last());
             }
             let env = env.with(destructure(pattern, element)?);
-            self.hoist(items, &env)?;
-            self.items(items, &env)?;
+            self.items(items, &env);
         }
         Ok(())
     }
@@ -129,7 +140,7 @@ impl Loader<'_> {
             return Ok(());
         }
         let help = "put the file's declarations inside `extension NAME { ... }`";
-        Err(Error::new("this belongs to no extension", help).at(span, ""))
+        Err(Error::new("this belongs to no extension", help).at(span, "").last())
     }
 
     fn trap(&mut self, function: Closure<Function>) -> Result<()> {

@@ -13,13 +13,17 @@ pub use items::OTHER_PARAMETERS;
 
 use std::sync::Arc;
 
+use coresweep_family::Family;
 use coresweep_ir::StateKind;
-use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, correction};
+use coresweep_source::{
+    Error, Errors, Files, Kind, Location, Result, SourceFile, Span, correction,
+};
 use encodings::Resolved;
 
-use crate::scope::{Env, Scope};
+use crate::scope::Scope;
 use crate::syntax::{ast, parse_expression, parse_file};
-use crate::{Isa, Module, ModuleId};
+use crate::value::Env;
+use crate::{Isa, Module, ModuleId, Setting};
 
 const MOST_IMPORT_DEPTH: usize = 16;
 
@@ -32,17 +36,6 @@ pub struct Request {
     pub settings: Vec<Setting>,
     /// For a timing class, an expression over its operands: the cycles to add.
     pub extra_cycles: Vec<(String, Span)>,
-}
-
-/// A value for a description's parameter.
-#[derive(Clone, Debug)]
-pub struct Setting {
-    /// The file's name without its ending, or the name in its heading.
-    pub module: String,
-    pub parameter: String,
-    pub value: String,
-    /// Where it is written, if in a file.
-    pub span: Option<Span>,
 }
 
 /// What a description says of itself, without a machine to load it into.
@@ -59,7 +52,7 @@ pub struct Outline {
 impl Outline {
     pub fn read(files: &Files, location: &Location) -> Result<Outline> {
         let source = files.read_text(location)?;
-        let file = parse_file(&source)?;
+        let (file, _) = parse_file(&source)?;
         let mut encodes_for: Vec<(String, Span)> = Vec::new();
         for name in file.families {
             if !encodes_for.iter().any(|(known, _)| **known == *name.text) {
@@ -89,6 +82,7 @@ struct Loader<'a> {
     resolved: Resolved,
     /// The declarations entered so far, with loops unrolled.
     declarations: usize,
+    errors: Errors,
 }
 
 impl Isa {
@@ -106,7 +100,6 @@ impl Isa {
             let help = "begin the core's `isa` with a family's description, such as \"rv32i\"";
             return Err(Error::new("the core has no family with an address space", help));
         }
-        clashes::refuse_clashes(&isa)?;
         for (class, text) in &request.extra_cycles {
             isa.extra_cycles.insert(class.as_str().into(), parse_expression(text)?);
         }
@@ -129,10 +122,24 @@ impl<'a> Loader<'a> {
             importing: Vec::new(),
             resolved: Resolved::default(),
             declarations: 0,
+            errors: Errors::default(),
         };
         let modules = request.files.iter().map(|location| loader.load(location));
-        let modules = modules.collect::<Result<_>>()?;
-        Ok((loader, modules))
+        let modules = modules.collect::<Result<_>>().map_err(Error::last);
+        let Loader { isa, errors, .. } = &mut loader;
+        let modules = errors.keep(modules).unwrap_or_default();
+        if !isa.layout.spaces.is_empty() {
+            clashes::find_clashes(isa, errors);
+        }
+        // The bodies would be checked next, so their errors are told with these.
+        for module in
+            isa.modules.iter().filter(|it| !it.is_family || !it.file.location.is_shipped())
+        {
+            if errors.has_failed() && !errors.is_full() {
+                errors.keep(isa.check(module.id));
+            }
+        }
+        std::mem::take(errors).finish().map(|()| (loader, modules))
     }
 
     fn load(&mut self, location: &Location) -> Result<ModuleId> {
@@ -141,7 +148,8 @@ impl<'a> Loader<'a> {
             return Ok(ModuleId(index));
         }
         let source = self.files.read_text(location)?;
-        let file = parse_file(&source)?;
+        let (file, verdict) = parse_file(&source)?;
+        self.errors.keep(verdict);
         self.demands.extend(file.settings.iter().cloned());
         self.importing.push(identity);
         let imports = file.imports.iter().map(|name| self.import(name, location));
@@ -153,13 +161,13 @@ impl<'a> Loader<'a> {
             self.parameters(header, &env)?;
         }
         let instructions_before = self.isa.instructions.len();
-        self.hoist(&file.items, &env)?;
-        self.items(&file.items, &env)?;
+        self.items(&file.items, &env);
         if self.isa.instructions.len() == instructions_before
+            && !self.errors.has_failed()
             && let Some(other) = file.families.first()
-            && !file.families.iter().any(|name| *name.text == *self.isa.family)
+            && !file.families.iter().any(|name| *name.text == *self.isa.family().name)
         {
-            let (name, family) = (&self.isa[env.module].name, &self.isa.family);
+            let (name, family) = (&self.isa[env.module].name, &self.isa.family().name);
             let help = correction(&other.text, &[family]).unwrap_or_else(|| {
                 format!("add `encode {family} ...` lines, or choose a core of that family")
             });
@@ -193,14 +201,19 @@ impl<'a> Loader<'a> {
         let is_family = file.header.as_ref().is_some_and(|header| header.is_family);
         let family = self.isa.modules.iter().find(|module| module.is_family).map(|it| it.id);
         match (&file.header, family) {
-            (Some(header), None) if is_family => self.isa.family = header.name.text.to_string(),
+            (Some(header), None) if is_family => {
+                let family = Family::named(self.files, &header.name.text, Some(&source.location))?;
+                self.isa.family = Some(family);
+            }
             (Some(header), None) => {
                 let help = "begin the core's `isa` with a family's description, such as \"rv32i\"";
                 let error = Error::new("an extension comes before any family", help);
                 return Err(error.at(&header.name.span, ""));
             }
-            (Some(header), Some(_)) if is_family && *header.name.text != *self.isa.family => {
-                let title = format!("this core's family is {} already", self.isa.family);
+            (Some(header), Some(_))
+                if is_family && *header.name.text != *self.isa.family().name =>
+            {
+                let title = format!("this core's family is {} already", self.isa.family());
                 let help = "write `extension` to add to it, or choose a core of this family";
                 return Err(Error::new(title, help).at(&header.name.span, ""));
             }
@@ -232,7 +245,7 @@ impl<'a> Loader<'a> {
             staging: Vec::new(),
             imports,
             busy_until,
-            scope: Scope { outer, ..Scope::default() },
+            scope: Scope { outer, failed: file.failed.clone(), ..Scope::default() },
         });
         Ok(id)
     }

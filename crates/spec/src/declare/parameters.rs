@@ -3,12 +3,12 @@
 use coresweep_source::{Error, Result, suggest};
 use num_bigint::BigInt;
 
-use super::{Loader, Setting};
-use crate::Parameter;
+use super::Loader;
 use crate::lower::{Lowering, mismatch};
-use crate::scope::{Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{self, Header};
-use crate::value::Val;
+use crate::value::{Env, Val};
+use crate::{Parameter, Setting};
 
 /// The values that a parameter may have.
 enum Domain {

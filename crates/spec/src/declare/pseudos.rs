@@ -7,8 +7,9 @@ use coresweep_source::{Error, Result, Span, suggest};
 use super::Loader;
 use super::templates::{constant_text, parse_template};
 use crate::lower::Lowering;
-use crate::scope::{Closure, Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{self, Name};
+use crate::value::{Closure, Env};
 use crate::{Argument, Meaning, Part, Pseudo, Style};
 
 impl Loader<'_> {

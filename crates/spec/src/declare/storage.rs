@@ -6,9 +6,9 @@ use coresweep_source::{Error, Result, suggest};
 use super::Loader;
 use crate::MappedRegister;
 use crate::lower::Lowering;
-use crate::scope::{Closure, Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{self, Expr, Name, Storage};
-use crate::value::Type;
+use crate::value::{Closure, Env, Type};
 
 const MOST_STATE_SLOTS: u32 = 1 << 18;
 const MOST_SPACES: usize = 16;

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use coresweep_ir::{BinaryOp, Block, Stmt, Value};
-use coresweep_source::{Result, Span};
+use coresweep_source::{Errors, Result, Span};
 use rustc_hash::FxHashSet;
 
 use super::{Binding, Error, Lowering};
@@ -50,10 +50,15 @@ impl Lowering<'_> {
         };
         self.spend(self.variables.len(), span)?;
         let before = (self.variables.clone(), self.cycle.clone());
-        let (then, a) = self.capture(|this| side(this, true))?;
+        let then = self.capture(|this| side(this, true));
         let then_variables = mem::replace(&mut self.variables, before.0);
         let then_cycle = mem::replace(&mut self.cycle, before.1);
-        let (otherwise, b) = self.capture(|this| side(this, false))?;
+        let mut errors = Errors::default();
+        let then = errors.keep(then);
+        let otherwise = (!errors.is_full()).then(|| self.capture(|this| side(this, false)));
+        let otherwise = otherwise.and_then(|it| errors.keep(it));
+        errors.finish()?;
+        let ((then, a), (otherwise, b)) = then.zip(otherwise).ok_or_else(Error::consequence)?;
 
         let mut fork = Fork { sides: [then, otherwise], results: Vec::new() };
         for (index, variable) in then_variables.into_iter().enumerate() {

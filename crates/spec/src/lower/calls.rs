@@ -5,9 +5,9 @@ use coresweep_source::{Error, Result};
 
 use super::cycles::Resource;
 use super::{Binding, Lowering, Role, check_arity, mismatch};
-use crate::scope::{Closure, Definition};
+use crate::scope::Definition;
 use crate::syntax::ast::{Expr, Function, Name};
-use crate::value::{Type, Val};
+use crate::value::{Closure, Type, Val};
 
 /// An error shows the calls that led to it, up to this many places in all.
 const MOST_MARKS: usize = 3;

@@ -61,6 +61,15 @@ impl Cycle {
         }
     }
 
+    /// After a faulty statement, which may have ticked, nothing is known of the cycle.
+    pub fn recover(&mut self, (loops, in_operand): (u32, bool)) {
+        *self = Cycle { loops, in_operand, detached: self.detached.take(), ..Cycle::default() };
+    }
+
+    pub fn nesting(&self) -> (u32, bool) {
+        (self.loops, self.in_operand)
+    }
+
     pub fn enter_loop(&mut self) {
         (self.ticked, self.used_early) = (false, Vec::new());
         self.loops += 1;

@@ -6,13 +6,12 @@ use coresweep_source::{Error, Result};
 use super::places::Place;
 use super::{Binding, Lowering, Role};
 use crate::isa::{MappedRegister, Trap};
-use crate::scope::Closure;
 use crate::syntax::ast::{self, Accessor, Expr, RegisterBehaviour};
-use crate::value::{Type, Val, Vector};
+use crate::value::{Closure, Type, Val, Vector};
 use crate::{Encoding, Field, Instruction, ModuleId};
 
 impl Lowering<'_> {
-    fn input(&mut self, width: u32) -> Vector {
+    pub(super) fn input(&mut self, width: u32) -> Vector {
         let value = self.body.new_value(width);
         self.body.inputs.push(value);
         Vector::computed(value, width)
@@ -20,7 +19,9 @@ impl Lowering<'_> {
 
     pub(super) fn finish(mut self, outputs: &Val) -> Body {
         let yields = self.values(outputs);
-        Body { block: Block { stmts: self.stmts, yields }, ..self.body }
+        let body = Body { block: Block { stmts: self.stmts, yields }, ..self.body };
+        debug_assert_eq!(body.verify(&self.isa.layout), Ok(()));
+        body
     }
 
     fn begin_operation(&mut self, module: ModuleId) {
@@ -106,7 +107,7 @@ impl Lowering<'_> {
             None => {
                 let verb = if access.is_store { "a store to" } else { "a load from" };
                 let text = format!("{verb} the {adjective} address {{}} of `{}`", space.name);
-                crate::isa::stop(text, vec![self.value(&address)])
+                super::stop(text, vec![self.value(&address)])
             }
         };
         self.stmts.push(stmt);

@@ -39,10 +39,9 @@ impl Lowering<'_> {
             ExprKind::Comprehension { value, pattern, values } => {
                 self.comprehension(value, pattern, values, hint)
             }
-            ExprKind::Block { stmts, result } => self.scoped(|this| {
-                stmts.iter().try_for_each(|stmt| this.stmt(stmt))?;
-                result.as_ref().map_or(Ok(Val::Nothing), |result| this.eval(result, hint))
-            }),
+            ExprKind::Block { stmts, result } => {
+                self.scoped(|this| this.block(stmts, result.as_deref(), hint))
+            }
             ExprKind::Hazards(hazards, block) => self.with_hazards(*hazards, block, hint),
             ExprKind::If { condition, then, otherwise } => {
                 self.conditional(condition, then, otherwise.as_deref(), hint, span)

@@ -18,20 +18,21 @@ mod operators;
 mod places;
 mod statements;
 mod testing;
+mod timing;
 mod types;
 
 use std::mem;
 use std::sync::Arc;
 
 pub use constants::not_constant;
-use coresweep_ir::{Block, Body, Hazards, Message, Stmt};
+use coresweep_ir::{Block, Body, Hazards, Message, Stmt, Value};
 use coresweep_source::{Error, Result, Span, count, suggest};
 use cycles::Cycle;
 use places::Place;
 
-use crate::scope::{Definition, Env};
+use crate::scope::Definition;
 use crate::syntax::ast::{Name, Pattern};
-use crate::value::{Val, Vector};
+use crate::value::{Env, Val, Vector};
 use crate::{Isa, ModuleId, Operand};
 
 /// The expressions that one body may evaluate, with its loops unrolled and its calls inlined.
@@ -90,6 +91,8 @@ enum Binding {
         bits: Vector,
     },
     Alias(Place),
+    /// Its declaration has an error.
+    Failed,
 }
 
 impl Binding {
@@ -126,7 +129,7 @@ impl<'a> Lowering<'a> {
         if self.work > MOST_WORK {
             let title = format!("this unrolls to more than {MOST_WORK} operations");
             let help = "put a `tick` in the loop, so that each round uses the same logic again";
-            return Err(Error::new(title, help).at(span, ""));
+            return Err(Error::new(title, help).at(span, "").last());
         }
         Ok(())
     }
@@ -136,7 +139,7 @@ impl<'a> Lowering<'a> {
         if self.depth == MOST_DEPTH {
             let title = format!("calls and expressions are nested more than {MOST_DEPTH} deep");
             let help = "recursion must end by a constant condition; a table can replace a `match`";
-            return Err(Error::new(title, help).at(span, ""));
+            return Err(Error::new(title, help).at(span, "").last());
         }
         self.depth += 1;
         let result = inner(self);
@@ -192,6 +195,14 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// Fails, without a message of its own, for a name whose declaration has an error.
+    pub fn require_sound(&self, name: &Name) -> Result<()> {
+        let local = self.variable(&name.text).map(|index| &self.variables[index].binding);
+        let has_failed = matches!(local, Some(Binding::Failed))
+            || self.isa.scopes(self.env.module).any(|scope| scope.failed.contains(&name.text));
+        if has_failed { Err(Error::consequence()) } else { Ok(()) }
+    }
+
     /// The error for a name that stands for nothing, with the nearest that is `wanted`.
     pub fn unknown(&self, name: &Name, noun: &str, wanted: impl Fn(&Definition) -> bool) -> Error {
         let scopes = self.isa.scopes(self.env.module).flat_map(|scope| &scope.names);
@@ -202,8 +213,12 @@ impl<'a> Lowering<'a> {
             known.extend(self.env.bindings.iter().map(|(name, _)| &**name));
             known.extend(builtins::names());
         }
-        let title = format!("there is no {noun} `{}`", name.text);
-        Error::new(title, suggest(&name.text, known)).at(&name.span, "")
+        self.missing(name, format!("there is no {noun} `{}`", name.text), known)
+    }
+
+    fn missing(&self, name: &Name, title: String, known: Vec<&str>) -> Error {
+        let error = Error::new(title, suggest(&name.text, known)).at(&name.span, "").everywhere();
+        self.require_sound(name).err().unwrap_or(error)
     }
 }
 
@@ -239,4 +254,8 @@ pub fn check_arity(name: &Name, wanted: usize, given: usize) -> Result<()> {
     let title = format!("`{}` takes {}", name.text, count(wanted, "argument"));
     let help = if given < wanted { "add what is missing" } else { "remove the rest" };
     Err(Error::new(title, help).at(&name.span, format!("{given} given")))
+}
+
+pub fn stop(text: String, values: Vec<Value>) -> Stmt {
+    Stmt::Stop { message: Arc::new(Message { text }), values }
 }

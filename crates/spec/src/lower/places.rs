@@ -91,6 +91,7 @@ impl Lowering<'_> {
                 Binding::Value(_) => Ok(Place::Variable(index)),
                 Binding::Field(bits) => Ok(Place::Value(bits.into())),
                 Binding::Alias(place) => Ok(place),
+                Binding::Failed => Err(Error::consequence()),
                 Binding::Operand { rule, sample, bits } => self.operand(&rule, sample, &bits),
             };
         }

@@ -2,16 +2,42 @@
 
 use std::sync::Arc;
 
-use coresweep_ir::{self as ir, Message};
-use coresweep_source::{Error, Result, Span, suggest};
+use coresweep_ir::{self as ir, Library, Message};
+use coresweep_source::{Error, Errors, Result, Span};
 
 use super::{Binding, Lowering, Role, check_arity};
 use crate::syntax::ast::{Binary, Expr, ExprKind, Name, Stmt};
 use crate::value::{Type, Val, Vector};
 
-const MOST_TICKS_IN_A_ROW: u32 = 4096;
-
 impl Lowering<'_> {
+    /// Goes on after a faulty statement, to find the errors of the others.
+    pub(super) fn block(
+        &mut self,
+        stmts: &[Stmt],
+        result: Option<&Expr>,
+        hint: Option<&Type>,
+    ) -> Result<Val> {
+        let (mut errors, nesting) = (Errors::default(), self.cycle.nesting());
+        for stmt in stmts {
+            if errors.keep(self.stmt(stmt)).is_some() {
+                continue;
+            }
+            // A constant is computed, so all that follows may depend on this.
+            if errors.is_full() || self.role == Role::Constant {
+                return errors.finish().map(|()| Val::Nothing);
+            }
+            self.cycle.recover(nesting);
+            let names = match stmt {
+                Stmt::Let { pattern, .. } => pattern.names(),
+                Stmt::Alias { name, .. } => vec![name],
+                _ => Vec::new(),
+            };
+            names.into_iter().for_each(|name| self.declare(&name.text, Binding::Failed));
+        }
+        let value = errors.keep(result.map_or(Ok(Val::Nothing), |result| self.eval(result, hint)));
+        errors.finish().map(|()| value.unwrap_or(Val::Nothing))
+    }
+
     pub(super) fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
         match stmt {
             Stmt::Let { pattern, ty, value } => {
@@ -79,20 +105,6 @@ impl Lowering<'_> {
         self.write(&place, value, &target.span)
     }
 
-    fn tick(&mut self, count: Option<&Expr>, span: &Span) -> Result<()> {
-        self.touch_unit(span)?;
-        let count = match count {
-            Some(count) => self.number(count, 0..=MOST_TICKS_IN_A_ROW, "a number of ticks")?,
-            None => 1,
-        };
-        self.spend(count as usize, span)?;
-        for _ in 0..count {
-            self.cycle.tick();
-            self.stmts.push(ir::Stmt::Tick);
-        }
-        Ok(())
-    }
-
     fn raise(&mut self, name: &Name, arguments: &[Expr]) -> Result<()> {
         self.touch_core(&name.span)?;
         let Some(trap) = self.isa.trap_named(&name.text) else {
@@ -107,16 +119,15 @@ impl Lowering<'_> {
             if let Some((space, address)) = space.zip(arguments.first()) {
                 let address = self.sized(address, space.address_bits, "an address")?;
                 let values = vec![self.value(&address)];
-                self.abandon(crate::isa::stop("a misaligned access to {}".into(), values));
+                self.abandon(super::stop("a misaligned access to {}".into(), values));
                 return Ok(());
             }
             if &*name.text == "illegal_instruction" {
-                self.abandon(crate::isa::stop("illegal instruction".into(), Vec::new()));
+                self.abandon(super::stop("illegal instruction".into(), Vec::new()));
                 return Ok(());
             }
-            let known = self.isa.traps.iter().map(|trap| &trap.function.declaration.name.text);
             let title = format!("this core has no trap `{}`", name.text);
-            return Err(Error::new(title, suggest(&name.text, known)).at(&name.span, ""));
+            return Err(self.missing(name, title, self.isa.trap_names()));
         };
         let widths = &self.isa.traps[trap.0 as usize].widths;
         check_arity(name, widths.len(), arguments.len())?;
@@ -132,44 +143,6 @@ impl Lowering<'_> {
     pub(super) fn abandon(&mut self, stmt: ir::Stmt) {
         self.stmts.push(stmt);
         self.cycle.abandoned = true;
-    }
-
-    /// Names the timing class, and adds the core's own latency for these operands.
-    fn class(&mut self, name: &Name, arguments: &[Expr]) -> Result<()> {
-        self.touch_core(&name.span)?;
-        let Some(class) = self.isa.classes.get(&name.text) else {
-            let help = suggest(&name.text, self.isa.classes.keys());
-            let title = format!("there is no timing class `{}`", name.text);
-            return Err(Error::new(title, help).at(&name.span, ""));
-        };
-        let operands = &class.declaration.operands;
-        check_arity(name, operands.len(), arguments.len())?;
-        let values = arguments.iter().map(|argument| self.eval(argument, None));
-        let values: Vec<Val> = values.collect::<Result<_>>()?;
-        self.stmts.push(ir::Stmt::Class(name.text.clone()));
-        let Some(extra) = self.isa.extra_cycles.get(&name.text) else {
-            return Ok(());
-        };
-        self.in_env(&class.env, |this| {
-            for (operand, value) in operands.iter().zip(values) {
-                this.declare(&operand.text, Binding::Value(value));
-            }
-            this.hold(extra, ir::Stmt::Stall)
-        })
-    }
-
-    /// An added extension has to count these cycles itself.
-    pub(super) fn stall(&mut self, cycles: &Expr) -> Result<()> {
-        let is_added = self.isa.is_added(self.env.module);
-        self.hold(cycles, if is_added { ir::Stmt::Ticks } else { ir::Stmt::Stall })
-    }
-
-    fn hold(&mut self, cycles: &Expr, stmt: fn(ir::Value) -> ir::Stmt) -> Result<()> {
-        let value = self.eval(cycles, Some(&Type::unsigned(32)))?;
-        let amount = self.amount(value, &cycles.span)?;
-        let amount = self.value(&amount);
-        self.stmts.push(stmt(amount));
-        Ok(())
     }
 
     fn assert(&mut self, condition: &Expr, message: Option<&Name>) -> Result<()> {

@@ -16,13 +16,26 @@ pub struct Name {
 pub struct File {
     pub imports: Vec<Name>,
     /// Its `set` lines.
-    pub settings: Vec<crate::Setting>,
+    pub settings: Vec<Setting>,
     /// A file without one is a library of functions and constants.
     pub header: Option<Header>,
     pub items: Vec<Item>,
     /// The families that its `encode` lines name.
     pub families: Vec<Name>,
     pub detaches: bool,
+    /// The words of the declarations that could not be parsed.
+    pub failed: Vec<Arc<str>>,
+}
+
+/// A value for a description's parameter.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// The file's name without its ending, or the name in its heading.
+    pub module: String,
+    pub parameter: String,
+    pub value: String,
+    /// Where it is written, if in a file.
+    pub span: Option<Span>,
 }
 
 #[derive(Debug)]
@@ -326,6 +339,35 @@ impl Pattern {
         match self {
             Pattern::Name(name) => &name.span,
             Pattern::Tuple(_, span) => span,
+        }
+    }
+}
+
+impl Pattern {
+    pub fn names(&self) -> Vec<&Name> {
+        match self {
+            Pattern::Name(name) => vec![name],
+            Pattern::Tuple(parts, _) => parts.iter().flat_map(Pattern::names).collect(),
+        }
+    }
+}
+
+impl Item {
+    /// What it declares, in whichever branch.
+    pub fn names(&self) -> Vec<&Name> {
+        match self {
+            Item::Const { name, .. } | Item::State { name, .. } | Item::Space { name, .. } => {
+                vec![name]
+            }
+            Item::Function(it) | Item::Trap(it) => vec![&it.name],
+            Item::Class(it) => vec![&it.name],
+            Item::Format(it) => vec![&it.name],
+            Item::Operand(it) => vec![&it.name],
+            Item::For { items, .. } => items.iter().flat_map(Item::names).collect(),
+            Item::If { then, otherwise, .. } => {
+                then.iter().chain(otherwise).flat_map(Item::names).collect()
+            }
+            _ => Vec::new(),
         }
     }
 }

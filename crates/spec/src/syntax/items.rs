@@ -7,7 +7,6 @@ use coresweep_source::{Error, Result, suggest};
 use super::ast::*;
 use super::lexer::Kind;
 use super::parser::Parser;
-use crate::Setting;
 
 const DECLARATIONS: [&str; 22] = [
     "import",
@@ -35,15 +34,14 @@ const DECLARATIONS: [&str; 22] = [
 ];
 
 impl Parser {
-    pub fn file(mut self) -> Result<File> {
+    pub fn file(&mut self) {
         while !self.at_end() {
-            if self.at("extension") || self.at("family") {
-                self.module()?;
-            } else if let Some(item) = self.item()? {
-                self.file.items.push(item);
-            }
+            let item = self.item_or_skip(|this| match this.peek(0) {
+                "extension" | "family" => this.module().map(|()| None),
+                _ => this.item(),
+            });
+            self.file.items.extend(item);
         }
-        Ok(self.file)
     }
 
     fn module(&mut self) -> Result<()> {
@@ -72,12 +70,16 @@ impl Parser {
 
     fn items(&mut self) -> Result<Vec<Item>> {
         self.expect("{")?;
-        Ok(self.nested(|this| this.arms(Parser::item))?.into_iter().flatten().collect())
+        let item = |this: &mut Parser| match this.at_end() {
+            true => Err(this.expected("`}`")),
+            false => Ok(this.item_or_skip(Parser::item)),
+        };
+        Ok(self.nested(|this| this.arms(item))?.into_iter().flatten().collect())
     }
 
     /// An import or a setting gives no item.
     fn item(&mut self) -> Result<Option<Item>> {
-        let what = if self.at_end() { "`}`" } else { "a declaration, such as `insn` or `state`" };
+        let what = "a declaration, such as `insn` or `state`";
         let keyword = self.name().map_err(|_| self.expected(what))?;
         let item = match &*keyword.text {
             "import" => {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use coresweep_source::{Error, Result, Span};
+use coresweep_source::{Error, Span};
 use logos::Logos;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,7 @@ pub enum Kind {
     Text,
     #[regex(r"[-+*/%&|^!=<>]=?|<<=?|>>=?|&&|\|\||\+\+|\+:|->|=>|\.\.=?|[(){}\[\],;:.~]")]
     Symbol,
+    Unreadable,
     End,
 }
 
@@ -28,27 +29,19 @@ pub struct Token {
 }
 
 /// The last token is [`Kind::End`].
-pub fn tokens(text: &Span) -> Result<Vec<Token>> {
+pub fn tokens(text: &Span) -> Vec<Token> {
     let mut tokens = Vec::new();
     for (kind, range) in Kind::lexer(text.text()).spanned() {
         let range = text.range.start + range.start..text.range.start + range.end;
-        match kind {
-            Ok(kind) => {
-                text.file.span(range.clone()).require_intact()?;
-                tokens.push(Token { kind, range });
-            }
-            Err(()) => {
-                let span = text.file.span(range);
-                return span.require_intact().and(Err(unreadable(&span)));
-            }
-        }
+        let kind = kind.ok().filter(|_| text.file.span(range.clone()).require_intact().is_ok());
+        tokens.push(Token { kind: kind.unwrap_or(Kind::Unreadable), range });
     }
     let end = tokens.last().map_or(text.range.start, |token| token.range.end);
     tokens.push(Token { kind: Kind::End, range: end..end });
-    Ok(tokens)
+    tokens
 }
 
-fn unreadable(span: &Span) -> Error {
+pub fn unreadable(span: &Span) -> Error {
     let error = match span.text().chars().next().unwrap_or_default() {
         '"' => Error::new("this text does not end on its line", "close it with `\"`"),
         '#' => Error::new("`#` has no meaning here", "a comment starts with `//`"),
@@ -56,5 +49,5 @@ fn unreadable(span: &Span) -> Error {
         '?' => Error::new("there is no `?` operator", "write `if condition { a } else { b }`"),
         other => Error::new(format!("{other:?} has no meaning here"), "remove it"),
     };
-    error.at(span, "")
+    span.require_intact().err().unwrap_or(error.at(span, ""))
 }

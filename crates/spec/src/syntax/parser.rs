@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coresweep_source::{Error, Result, SourceFile, Span};
+use coresweep_source::{Error, Errors, Result, SourceFile, Span};
 
 use super::ast::{File, Name};
 use super::lexer::{Kind, Token, tokens};
@@ -12,16 +12,20 @@ const MOST_NESTING: u32 = 100;
 
 pub struct Parser {
     source: Arc<SourceFile>,
-    tokens: Vec<Token>,
-    next: usize,
+    pub(super) tokens: Vec<Token>,
+    pub(super) next: usize,
+    pub(super) errors: Errors,
+    /// How often a rule has failed.
+    pub(super) failures: usize,
     pub(super) nesting: u32,
     pub(super) file: File,
 }
 
 impl Parser {
-    pub fn new(text: &Span) -> Result<Parser> {
-        let (source, tokens) = (text.file.clone(), tokens(text)?);
-        Ok(Parser { source, tokens, next: 0, nesting: 0, file: File::default() })
+    pub fn new(text: &Span) -> Parser {
+        let (source, tokens, (errors, file)) =
+            (text.file.clone(), tokens(text), Default::default());
+        Parser { source, tokens, next: 0, errors, failures: 0, nesting: 0, file }
     }
 
     fn token(&self, ahead: usize) -> &Token {
@@ -152,7 +156,9 @@ impl Parser {
         self.nesting += 1;
         if self.nesting > MOST_NESTING {
             let title = format!("this is nested more than {MOST_NESTING} deep");
-            return Err(Error::new(title, "name some parts with `let`").at(&self.here(), ""));
+            return Err(Error::new(title, "name some parts with `let`")
+                .at(&self.here(), "")
+                .last());
         }
         Ok(())
     }

@@ -25,15 +25,14 @@ impl Parser {
                 continue;
             }
             let ends_itself = self.at_block_expression() || self.at("for") || self.at("while");
-            match self.nested(Parser::stmt)? {
-                Stmt::Expr(expr) if self.at("}") => result = Some(Box::new(expr)),
-                stmt => {
-                    if !ends_itself && !self.at("}") {
-                        self.expect(";")?;
-                    }
-                    stmts.push(stmt);
+            self.statement_or_skip(|this| {
+                match this.nested(Parser::stmt)? {
+                    Stmt::Expr(expr) if this.at("}") => result = Some(Box::new(expr)),
+                    _ if !ends_itself && !this.at("}") && !this.at(";") => this.expect(";")?,
+                    stmt => stmts.push(stmt),
                 }
-            }
+                Ok(())
+            })?;
         }
         Ok(self.finish(mark, ExprKind::Block { stmts, result }))
     }

@@ -3,7 +3,7 @@
 use coresweep_machine::Machine;
 use coresweep_source::{Location, Result, SourceFile};
 
-use super::{Family, Order, Product, cache};
+use super::{Order, Product, cache};
 
 /// What the assembler knows of a machine.
 pub fn key(machine: &Machine) -> String {
@@ -37,12 +37,11 @@ impl Order<'_> {
 
     /// Lets a program that has only a `main` return from it.
     fn start_up(&self) -> String {
-        let call = match self.target.family {
-            Family::Rv32 if self.target.is_embedded() => "call main; li t0, 93; ecall",
-            Family::Rv32 => "call main; li a7, 93; ecall",
-            Family::Mips => ".set noreorder; jal main; nop; move $a0, $v0; li $v0, 4001; syscall",
-            Family::Pic24 => return String::new(),
-        };
+        let isa = &self.machine.isa;
+        let call = isa.family().assembler.start_up.text(|it| isa.holds(it));
+        if call.is_empty() {
+            return String::new();
+        }
         let conditions = ".ifdef main\n.ifndef _start\n.ifndef __start";
         format!("{conditions}\n.text\n_start: {call}\n.endif\n.endif\n.endif\n")
     }

@@ -79,7 +79,7 @@ impl Order<'_> {
         let fixed = [
             ("VARIANT", self.variant.name.clone()),
             ("CORE", self.machine.core.name.clone()),
-            ("FAMILY", self.target.family.name().to_owned()),
+            ("FAMILY", self.target.family.name.clone()),
             ("ARCH", quoted(self.target.flags(self.compiler()))),
             ("LINK_ARCH", quoted(self.target.library_flags())),
             ("CFLAGS", quoted(self.flags())),

@@ -8,16 +8,19 @@ use std::process::Command;
 
 use coresweep_source::{Error, Result};
 
-use super::settings::is_identifier;
 use super::target::Installed;
 use super::tool::{BuildSite, HEADER};
-use super::{Compiler, Family, Libc, Order, Product, cache, runtime};
+use super::{Order, Product, cache};
+use crate::manifest::{Compiler, Libc};
+use crate::settings::is_identifier;
 
 const SECTIONS: &str = "-ffunction-sections -fdata-sections";
 /// Before a variant's own. Distributions differ in what they turn on unasked.
 const USUAL_FLAGS: &str = "-O2 -g -fno-stack-protector -fno-asynchronous-unwind-tables";
 const LINK_FLAGS: &str = "-nostdlib -static -Wl,--gc-sections,--nmagic,--build-id=none";
-const PICOLIBC_PACKAGE: &str = "picolibc-riscv64-unknown-elf";
+/// The library is the same whatever the variant's flags. It must not be turned into calls of itself.
+const RUNTIME_FLAGS: &str =
+    "-Os -fno-builtin -fno-tree-loop-distribute-patterns -fno-strict-aliasing";
 
 struct Compilation<'a> {
     order: &'a Order<'a>,
@@ -56,8 +59,15 @@ fn split(flags: &str) -> Vec<String> {
 
 impl Compilation<'_> {
     fn add_runtime(&mut self, libc: Libc) -> Result<()> {
-        for (path, text) in runtime::FILES {
-            self.site.write(&format!("runtime/{path}"), text.as_bytes())?;
+        let files = &self.order.workload.files;
+        for file in ["workloads/runtime", "workloads/runtime/include"]
+            .map(|it| files.shipped_in(it))
+            .concat()
+        {
+            self.site.write(
+                file.to_string().trim_start_matches("workloads/"),
+                &files.read_bytes(&file)?,
+            )?;
         }
         let mut sources = vec!["runtime/start.S"];
         match libc {
@@ -65,27 +75,25 @@ impl Compilation<'_> {
             Libc::Picolibc => self.picolibc = Some(self.find_picolibc()?),
         }
         sources.into_iter().try_for_each(|source| {
-            self.add_object(Compiler::Gcc, &self.site.path(source), split(runtime::FLAGS))
+            self.add_object(Compiler::Gcc, &self.site.path(source), split(RUNTIME_FLAGS))
         })
     }
 
     /// Its specs file knows where its headers are, and its libraries are beside them.
     fn find_picolibc(&self) -> Result<String> {
-        if self.order.target.family != Family::Rv32 {
+        let family = self.order.target.family;
+        let Some(package) = family.compiler.as_ref().and_then(|it| it.picolibc.as_ref()) else {
             let help = "leave `libc` out, or name your own toolchain in a `build` command";
-            return Err(self.site.failure("picolibc is only for RV32 here", help));
-        }
+            return Err(self.site.failure(&format!("picolibc is not for {family} here"), help));
+        };
         self.site.write("probe.c", b"#include <picolibc.h>\n")?;
         let probe = ["--specs=picolibc.specs", "-fsyntax-only", "-H", &self.site.path("probe.c")];
         let headers = self.ask_gcc(&probe).unwrap_or_default();
         let mut paths = headers.lines().filter_map(|line| line.strip_prefix(". "));
         let root = paths.find_map(|path| path.strip_suffix("/include/picolibc.h"));
         root.map(str::to_owned).ok_or_else(|| {
-            let title = format!("picolibc is missing: install the package {PICOLIBC_PACKAGE}");
-            Error::new(
-                title,
-                format!("on Debian or Ubuntu, run `sudo apt install {PICOLIBC_PACKAGE}`"),
-            )
+            let title = format!("picolibc is missing: install the package {package}");
+            Error::new(title, format!("on Debian or Ubuntu, run `sudo apt install {package}`"))
         })
     }
 
@@ -191,7 +199,7 @@ impl Compilation<'_> {
         gcc.args(target.flags(Compiler::Gcc)).args(split(LINK_FLAGS));
         if !flags.iter().any(|flag| flag.starts_with("-T")) {
             gcc.args(["-T", &self.site.path("runtime/link.ld")]);
-            gcc.arg(format!("-Wl,-Ttext={:#x}", target.origin()));
+            gcc.arg(format!("-Wl,-Ttext={:#x}", target.family.assembler.code_address));
         }
         // They stay even if no code refers to them.
         gcc.args(workload.symbols().flat_map(|symbol| ["-u", symbol]));
@@ -201,7 +209,7 @@ impl Compilation<'_> {
                 Path::new(root).join("lib").join(self.ask_gcc(&["-print-multi-directory"])?);
             gcc.arg("-L").arg(folder).args(["-lc", "-lsemihost"]);
         }
-        if target.family == Family::Rv32 {
+        if target.family.compiler.as_ref().is_some_and(|it| it.has_libgcc) {
             gcc.arg(self.ask_gcc(&["-print-libgcc-file-name"])?);
         }
         self.run(gcc.args(["-Wl,--end-group", "-o", &self.site.path("program")]))?;

@@ -7,9 +7,6 @@ mod assemble;
 mod cache;
 mod command;
 mod compile;
-mod recipe;
-mod runtime;
-mod settings;
 mod target;
 mod tool;
 
@@ -20,37 +17,13 @@ use coresweep_machine::{Machine, MachineSpec};
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
 
-pub(crate) use recipe::{Compiler, Family, Libc, Method, Recipe};
-pub use settings::BuildSettings;
 use target::Target;
 
+use crate::manifest::Compiler;
 use crate::memo::Memo;
+use crate::recipe::{Method, Recipe};
 use crate::variant::Origin;
-use crate::{RunOptions, Variant, Workload};
-
-/// What a variant is on one machine.
-#[derive(Clone, Debug)]
-pub struct Build {
-    /// Takes inputs of any length.
-    pub program: Arc<Program>,
-    /// Built for exactly the default lengths.
-    pub specialized: Option<Arc<Program>>,
-    /// For a program that was built here, a hash of all in it that a run can see. Its file will
-    /// not do, as a user's command may leave times and folders in the debugging information.
-    pub image: Option<String>,
-    /// The name of its variant.
-    pub(crate) variant: String,
-    pub(crate) shares: usize,
-    /// The core that it was asked for, without extensions or settings.
-    pub(crate) core: Option<MachineSpec>,
-}
-
-impl Build {
-    /// Tells it from the other builds of its workload.
-    pub(crate) fn identity(&self) -> &str {
-        self.image.as_ref().unwrap_or(&self.variant)
-    }
-}
+use crate::{Build, BuildSettings, RunOptions, Variant, Workload};
 
 /// What a workload has built so far.
 #[derive(Default)]
@@ -98,14 +71,13 @@ impl Workload {
             Origin::Prebuilt { .. } => return self.default_build(variant, options).map(for_core),
             Origin::Recipe(recipe) => recipe,
         };
-        let Some(&family) = recipe.families.iter().find(|it| it.name() == machine.core.family)
-        else {
+        if !variant.runs_on(&machine.core.family) {
             let (core, family) = (&machine.core.name, &machine.core.family);
             let title = format!("`{}` is not for {family} cores", self.name_with(&variant.name));
             let help =
                 format!("choose another core than `{core}`, or set the variant's `families`");
             return Err(Error::new(title, help));
-        };
+        }
         let lengths = options.inputs.iter();
         let lengths = lengths.map(|(name, it)| (format!("input.{name}"), it.length().to_string()));
         let settings = machine.settings().iter().cloned().chain(options.build.pairs());
@@ -114,7 +86,7 @@ impl Workload {
             variant,
             recipe,
             machine,
-            target: Target::of(family, machine),
+            target: Target::of(&machine.isa),
             settings: &options.build,
             header: coresweep_asm::header(&machine.isa, machine.extensions()) + "\n",
             axes: settings.chain(lengths).collect(),
@@ -186,7 +158,11 @@ impl Order<'_> {
         };
         let uses_header = product.as_ref().map_or(true, |it| it.uses_header);
         let build = product.and_then(|it| {
-            let program = Program::from_bytes(self.recipe.program_name.clone(), it.bytes)?;
+            let program = Program::from_bytes(
+                &self.workload.files,
+                self.recipe.program_name.clone(),
+                it.bytes,
+            )?;
             self.workload.contract().map_or(Ok(()), |it| it.check(&program, false))?;
             Ok(Build {
                 image: Some(image(&program)),

@@ -1,0 +1,16 @@
+//! Programs on both engines, which must agree with each other and with the cores.
+
+mod accesses;
+mod bench;
+mod cores;
+mod designs;
+mod fidelity;
+mod mips;
+mod mips_streams;
+mod no_free_cycles;
+mod pic24;
+mod platform;
+mod random_streams;
+mod riscv_suites;
+mod rtl_corpus;
+mod unit_cycles;

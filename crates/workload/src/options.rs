@@ -1,0 +1,17 @@
+//! How a variant is to be built and run.
+
+use coresweep_sim::Options;
+
+use crate::{BuildSettings, Engine, Inputs, Region};
+
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    pub engine: Engine,
+    /// For the whole run, not just its region.
+    pub max_cycles: Option<u64>,
+    pub inputs: Inputs,
+    pub build: BuildSettings,
+    pub host: Options,
+    /// Measured in place of the workload's own.
+    pub region: Option<Region>,
+}
