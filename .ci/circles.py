@@ -38,13 +38,19 @@ class Crate:
             parts = file.relative_to(source).with_suffix("").parts
             if not {"tests", "main"} & set(parts):
                 text = re.sub(r"//.*", "", file.read_text()).split("\nmod tests {")[0]
-                self.texts[tuple(part for part in parts if part not in ("mod", "lib"))] = text
+                self.texts[
+                    tuple(part for part in parts if part not in ("mod", "lib"))
+                ] = text
 
     def uses(self, module: Name) -> Iterator[Name]:
         text = self.texts[module]
         inline = re.findall(r"\b(?:crate|super)(?:::\w+)+", USE.sub("", text))
-        for path in (leaf for tree in USE.findall(text) + inline for leaf in leaves(tree)):
-            rest = tuple(part for part in path if part not in ("crate", "self", "super"))
+        for path in (
+            leaf for tree in USE.findall(text) + inline for leaf in leaves(tree)
+        ):
+            rest = tuple(
+                part for part in path if part not in ("crate", "self", "super")
+            )
             if path[0] == "crate":
                 yield rest
             elif path[0] in ("self", "super") or (*module, path[0]) in self.texts:
@@ -53,7 +59,9 @@ class Crate:
     def home(self, path: Name) -> Name:
         """The module that defines an item, through any that pass it on."""
         depth = max(n for n in range(len(path) + 1) if path[:n] in self.texts)
-        passed_on = (it for it in self.uses(path[:depth]) if it[-1:] == path[depth:][:1])
+        passed_on = (
+            it for it in self.uses(path[:depth]) if it[-1:] == path[depth:][:1]
+        )
         origin = next((it for it in passed_on if it != path), None)
         return self.home(origin) if origin else path[:depth]
 
@@ -61,9 +69,13 @@ class Crate:
         needs: defaultdict[str, set[str]] = defaultdict(set)
         for module in self.texts:
             for used in map(self.home, filter(None, self.uses(module))):
-                fork = next((n for n, (a, b) in enumerate(zip(module, used)) if a != b), None)
+                fork = next(
+                    (n for n, (a, b) in enumerate(zip(module, used)) if a != b), None
+                )
                 if fork is not None:
-                    needs["::".join(module[: fork + 1])].add("::".join(used[: fork + 1]))
+                    needs["::".join(module[: fork + 1])].add(
+                        "::".join(used[: fork + 1])
+                    )
         try:
             TopologicalSorter(needs).prepare()
         except CycleError as error:
@@ -73,7 +85,9 @@ class Crate:
 
 def main() -> int:
     sources = sorted(Path(__file__).parent.parent.glob("crates/*/src"))
-    circles = [(source, circle) for source in sources if (circle := Crate(source).circle())]
+    circles = [
+        (source, circle) for source in sources if (circle := Crate(source).circle())
+    ]
     for source, circle in circles:
         print(f"{source.parent.name}: {' uses '.join(circle)}")
     return 1 if circles else 0
