@@ -39,7 +39,10 @@ pub fn sample(isa: &Isa, first_extension: usize, varying: &[&str]) -> Extras {
             let inputs = vec![Bits::new(encoding.width, word & coresweep_ir::mask(encoding.width))];
             let (mut runs, mut class, mut cycles) =
                 (vec![(isa.instruction_body(id, word), inputs)], None, 0.0);
+            let before = evaluator.slots.clone();
             while let Some((body, inputs)) = runs.pop() {
+                // A latency sees the registers as the instruction found them.
+                evaluator.slots.clone_from(&before);
                 // An instruction that traps has still shown its class and its cycles.
                 let _ = evaluator.watch(&body, inputs, &mut |stmt, values| {
                     match stmt {

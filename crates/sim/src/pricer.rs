@@ -134,12 +134,14 @@ impl Execution<'_> {
         is_known.then(|| flatten_note(isa, site, note))
     }
 
-    /// Whether a latency shares no memory and no state with the descriptions.
+    /// Whether a latency shares no memory, state, randomness or ticks with the descriptions.
     fn keeps_to_itself(&self, latency: &Body) -> bool {
         let (isa, own) = (&self.hart.isa, states_of(latency));
         let mut bodies = isa.modules().iter().flat_map(|module| isa.bodies(module.id)).flatten();
         !latency.block.has(|it| {
             matches!(it, Stmt::Let(_, Expr::Load { .. }) | Stmt::Store { .. } | Stmt::Jump(_))
+                || matches!(it, Stmt::Let(_, Expr::Random) | Stmt::Tick | Stmt::Ticks(_))
+                || matches!(it, Stmt::Detach | Stmt::Staging)
         }) && (own.is_empty() || bodies.all(|body| states_of(&body).is_disjoint(&own)))
     }
 }

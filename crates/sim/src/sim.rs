@@ -45,7 +45,7 @@ impl Sim {
             return Err(Error::new(title, "build it for the other byte order"));
         }
         let mut hart = Hart::new(machine, program, options.seed)?;
-        let mut host = Host::new(program, options);
+        let mut host = Host::new(machine.isa.family(), program, options);
         let (devices, watched) = (host.devices(), host.watched());
         let memory = hart.memory_mut(hart.data_space);
         for device in devices.iter().map(|it| it.start.into()..it.end.into()) {
@@ -63,7 +63,7 @@ impl Sim {
             memory.guard(range.start.into()..range.end.into());
         }
         host.start(&mut HostView { hart: &mut hart, cycles: 0 })?;
-        let calls = &program.family.calls;
+        let calls = &machine.isa.family().calls;
         let around = Surroundings {
             stack: calls.stack_pointer.and_then(|index| {
                 let pointer = hart.register_slot(&calls.file, index)?;

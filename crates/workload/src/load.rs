@@ -303,6 +303,10 @@ impl Loader<'_> {
         manifest: &Manifest,
         is_specialized: bool,
     ) -> Result<Arc<Program>> {
+        if manifest.stem.is_none() && path.get_ref().contains(STEM) {
+            let error = Error::new("this path needs a `stem`", "set that key in the workload");
+            return self.at(path, Err(error));
+        }
         let location = self
             .file
             .location

@@ -47,6 +47,9 @@ impl Arguments {
         if self.machine.extensions.is_empty() && !matches!(self.what, What::Ir) {
             return Err(Error::new("there is no extension to emit", "name one with `--ext`"));
         }
+        if self.instruction.is_some() && !matches!(self.what, What::Ir) {
+            return Err(Error::new("`--instruction` is for `emit ir` alone", "leave it out"));
+        }
         let machine = self.machine.build(files)?;
         terminal::print(match self.what {
             What::Header => coresweep_asm::header(&machine.isa, machine.extensions()),

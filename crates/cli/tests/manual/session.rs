@@ -76,6 +76,11 @@ fn to_run(command: &str) -> Result<String, String> {
             list.args(rest.iter().filter(|&&word| word != "--")).args(["--list", "--format=terse"]);
             !tool_output(&mut list).is_empty()
         }
+        ["cargo", "test", "-p", package, module, ..] => {
+            let tests = format!("crates/{}/tests", package.trim_start_matches("coresweep-"));
+            let files = coresweep_testing::files_under(&tests, "rs");
+            files.iter().any(|file| file.ends_with(&format!("/{module}.rs")))
+        }
         [first, ..] if first == "cargo" || is_a_script(first) => {
             let ci = fs::read_to_string(project(".ci/run")).unwrap().replace("\\\n", " ");
             let mut lines = ci.lines().filter(|line| !line.trim_start().starts_with('#'));

@@ -164,3 +164,18 @@ fn a_new_area_does_not_keep_the_old_label() {
     assert_eq!((area.kge, area.trust, area.source.as_str()), (12.0, Trust::Estimated, ""));
     assert_eq!(extending_ibex("isa_add = [\"zba\"]").unwrap().area.trust, Trust::Estimated);
 }
+
+#[test]
+fn a_latency_cannot_name_a_class() {
+    let settings = vec![("timing.mul.extra".into(), "{ class mul(a, b); 1 }".into())];
+    let spec =
+        coresweep_machine::MachineSpec { core: "ibex".into(), settings, ..Default::default() };
+    let error = coresweep_machine::Machine::build(&coresweep_testing::files(), &spec);
+    assert_eq!(error.err().unwrap().title(), "an `extra` cannot name a class");
+}
+
+#[test]
+fn a_latency_sees_registers_before_the_instruction_writes_them() {
+    let machine = coresweep_testing::machine("ibex timing.mul.extra=x[5][4:0]");
+    assert!((machine.core.area.kge - 29.449311).abs() < 1e-6, "{}", machine.core.area.kge);
+}

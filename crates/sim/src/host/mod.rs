@@ -70,9 +70,8 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(program: &Program, options: Options) -> Host {
+    pub fn new(family: &'static Family, program: &Program, options: Options) -> Host {
         let is_free = |range| !program.segments.iter().any(|it| it.overlaps(widen(&range)));
-        let family = program.family;
         let has = |device| family.host.devices.contains(&device);
         let has_at = |device, at: Range<u32>| {
             has(device) && (is_buried(program, &widen(&at)) || is_free(at))

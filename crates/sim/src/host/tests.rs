@@ -95,7 +95,8 @@ impl Bench {
         let input = Input::Bytes(b"one\ntwo\n"[..].into());
         let options =
             Options { arguments: vec!["-n".into(), "7".into()], input, ..Options::default() };
-        let mut bench = Bench { host: Host::new(program, options), guest: Mock::default() };
+        let mut bench =
+            Bench { host: Host::new(program.family, program, options), guest: Mock::default() };
         bench.guest.map(CODE.into()..u64::from(CODE) + 0x1000).unwrap();
         bench.put(CODE, &[0x01f0_1013, 0x0010_0073, 0x4070_5013]);
         bench.guest.pc = CODE + 4;

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use coresweep_ir::{Argument, Body, Class, Stmt, Value};
-use coresweep_source::{Result, Span};
+use coresweep_source::{Error, Result, Span};
 
 use super::{Binding, Lowering, Role, check_arity};
 use crate::syntax::ast::{self, Expr, Name};
@@ -49,7 +49,12 @@ impl Lowering<'_> {
             self.declare(&operand.text, Binding::Value(value));
         }
         self.hold(extra, Stmt::Stall)?;
-        Ok(self.finish(&Val::Nothing))
+        let body = self.finish(&Val::Nothing);
+        if body.block.has(|it| matches!(it, Stmt::Class(..))) {
+            let error = Error::new("an `extra` cannot name a class", "give a number of cycles");
+            return Err(error.at(&extra.span, ""));
+        }
+        Ok(body)
     }
 
     /// The way back from [`outline`], with an input for each value.

@@ -23,6 +23,15 @@ impl Parser {
         depth == 0
     }
 
+    /// A missing or spare brace shows only further on, as some other mistake.
+    fn with_stray_brace(&mut self, error: Error) -> Error {
+        if self.are_braces_matched() || error.title().contains(['{', '}']) {
+            return error;
+        }
+        let help = "the file's braces do not pair up: look for a missing or spare one before this";
+        error.spans().fold(Error::new(error.title(), help), |error, span| error.at(span, ""))
+    }
+
     /// Advances, and gives the change in depth.
     fn step(&mut self, open: &str, close: &str) -> i32 {
         let change = i32::from(self.at(open)) - i32::from(self.at(close));
@@ -76,6 +85,7 @@ impl Parser {
             Ok(item) if self.failures == failures || has_items || is_heading => return item,
             Ok(_) => {}
             Err(error) => {
+                let error = self.with_stray_brace(error);
                 // The brace that an earlier error lost or left is no second mistake.
                 let is_brace = self.at_end() || self.next == start && self.at("}");
                 let error = if failures > 0 && is_brace { Error::consequence() } else { error };
@@ -92,13 +102,15 @@ impl Parser {
     }
 
     fn skip_item(&mut self, start: usize, has_items: bool) {
+        // With a brace too many or too few, whatever follows would seem wrong too.
+        let is_lost = !self.are_braces_matched();
         self.next = start + usize::from(self.tokens[start].kind != Kind::End);
         let (mut depth, mut is_at_boundary) = (0, false);
         while !self.at_end() {
             let is_next = is_at_boundary && ["for", "if", "step", "class"].contains(&self.peek(0));
             let is_over = depth == 0 && (is_next || self.at("}"))
                 || self.at_opener() && (depth == 0 || !has_items);
-            if is_over && !self.errors.is_full() {
+            if is_over && !is_lost && !self.errors.is_full() {
                 break;
             }
             is_at_boundary = self.at(";") || self.at("}");
