@@ -3,11 +3,14 @@
 use clap::{Args, ValueEnum};
 use coresweep_machine::{Core, Machine};
 use coresweep_sim::{Input, Options, Output};
-use coresweep_source::{Error, Files, Result};
+use coresweep_source::{Error, Files, Location, Result};
 use coresweep_workload::{Engine, InputValue, Measurement, Run, RunOptions, Workload};
 use signal_hook::consts::SIGINT;
 
 use crate::machine::{MachineArguments, assignment, machine_name};
+use coresweep_program::Program;
+use coresweep_rewrite::Subject;
+use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct ProgramArguments {
@@ -16,6 +19,12 @@ pub struct ProgramArguments {
     /// The program's own arguments
     #[arg(last = true)]
     arguments: Vec<String>,
+    /// Run this ELF file in place of the variant's program, with the workload's inputs and checks
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// First rewrite the program to use the added extensions, as `coresweep apply` does
+    #[arg(long)]
+    apply: bool,
     /// Both give the same results; `native` is much faster on long runs
     #[arg(long, value_enum, ignore_case = true, default_value = "native")]
     engine: EngineName,
@@ -79,6 +88,20 @@ impl ProgramArguments {
             ..RunOptions::default()
         };
         let mut job = Job::load(files, &self.program, &self.machine, options)?;
+        if let Some(path) = self.binary {
+            job.replace_program(Program::load(files, &Location::Disk(path))?);
+        }
+        if self.apply {
+            let subject = Subject::new(
+                &job.workload,
+                job.workload.default_variant(),
+                &job.machine,
+                &job.options,
+            )?;
+            let (rewritten, measured) = subject.apply(&job.machine)?;
+            measured.status.error().map_or(Ok(()), Err)?;
+            job.replace_program(rewritten.program);
+        }
         // A workload's right answer cannot depend on what is typed.
         if job.workload.is_plain() {
             job.options.host.input = Input::Inherit;
@@ -106,6 +129,15 @@ impl Job {
         }
         let machine = machine.build_for(files, &workload, variant)?;
         Ok(Job { workload, machine, options })
+    }
+
+    /// Under a name of its own, so that its outputs are checked against the baseline's.
+    fn replace_program(&mut self, program: Program) {
+        let mut variant = self.workload.default_variant().with_program(program);
+        if !self.workload.is_plain() {
+            variant.name += "-rewritten";
+        }
+        self.workload.variants = vec![variant];
     }
 
     /// The variant and the machine, for a heading.

@@ -31,6 +31,7 @@ mod job;
 mod library;
 mod machine;
 mod progress;
+mod rewriting;
 mod run_report;
 mod stages;
 mod status;

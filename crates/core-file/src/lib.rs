@@ -67,7 +67,7 @@ pub const TABLES: [&str; 12] = [
 ];
 
 /// The ports of the register file.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ports {
     pub read: u8,

@@ -4,6 +4,7 @@
 //! or a [`Shard`] of it gives a [`Part`], and the whole is ranked into [`Results`].
 
 mod folder;
+mod gathered;
 mod hardware;
 mod measure;
 mod output;
@@ -19,12 +20,14 @@ mod sweep;
 
 pub use coresweep_machine::{Label, Trust};
 pub use folder::ResultFolder;
+pub use gathered::{Gathered, GatheredRun};
 pub use output::write_file;
 pub use paper::{Basis, Compared, Comparison, Derived, Reproduction, paper_schema, reproduce};
 pub use plan::{Census, Plan};
 pub use results::{
-    AreaItem, Better, CloseCall, Definition, Design, Figures, Front, Hardware, IdleAxis, Metric,
-    Model, Outcome, Outline, Point, Ranking, Results, Settings, Standing, TIMES, TimeGap, Value,
+    AreaItem, Better, CloseCall, Definition, Design, Figures, Front, Hardware, IdleAxis,
+    Invocation, Metric, Model, Outcome, Outline, Point, Ranking, Results, Settings, Standing,
+    TIMES, TimeGap, Value,
 };
 pub use shard::{Part, Shard, merge};
 pub use slurm::{Event, JobArray};

@@ -15,7 +15,10 @@ impl Point {
     /// The command that runs this point alone, from its study's folder.
     pub fn command(&self, study: &Outline, design: &Design) -> String {
         let mut words = vec!["coresweep".to_owned(), "run".to_owned()];
-        words.push(word(&format!("{}:{}", self.workload, self.variant)));
+        match &self.invocation {
+            Some(invocation) => words.extend(invocation.program.iter().map(|it| word(it))),
+            None => words.push(word(&format!("{}:{}", self.workload, self.variant))),
+        }
         let mut option = |name: &str, value: &str| words.extend([name.to_owned(), word(value)]);
         option("--core", &design.core);
         design.extensions.iter().for_each(|extension| option("--ext", extension));
@@ -30,6 +33,11 @@ impl Point {
         }
         if self.outcome.figures().is_none() {
             words.extend(["--max-cycles".to_owned(), study.max_cycles.to_string()]);
+        }
+        if let Some(invocation) = self.invocation.as_ref().filter(|it| !it.arguments.is_empty()) {
+            words.extend(
+                ["--".into()].into_iter().chain(invocation.arguments.iter().map(|it| word(it))),
+            );
         }
         words.join(" ")
     }

@@ -16,7 +16,8 @@ use rayon::prelude::*;
 use crate::hardware::Estimator;
 use crate::plan::{Job, Planned};
 use crate::store::{Store, digest};
-use crate::{Design, Outcome, Part, Plan, Point, Shard, measure};
+use crate::{Design, Invocation, Outcome, Part, Plan, Point, Shard, measure};
+use coresweep_rewrite::Subject;
 
 /// As much as a main thread has, since the limits on nesting are set for that.
 const STACK_BYTES: usize = 8 << 20;
@@ -119,6 +120,10 @@ impl Sweep<'_> {
                 variant: job.variant.name.clone(),
                 options: job.options.clone(),
                 program,
+                invocation: job.applied_to.map(|source| {
+                    let program = vec![format!("{}:{}", job.name, source.name), "--apply".into()];
+                    Box::new(Invocation { program, arguments: Vec::new() })
+                }),
                 may_be_baseline: planned.may_be_baseline,
                 outcome,
             })
@@ -154,7 +159,13 @@ impl Sweep<'_> {
             self.reused.fetch_add(1, Ordering::Relaxed);
             return Ok(outcome);
         }
-        let outcome = match contained(|| job.workload.run(job.variant, machine, &options)) {
+        let run = || match job.applied_to {
+            Some(source) => {
+                Ok(Subject::new(job.workload, source, machine, &options)?.apply(machine)?.1)
+            }
+            None => job.workload.run(job.variant, machine, &options),
+        };
+        let outcome = match contained(run) {
             Ok(measured) => match measured.status.error() {
                 None => Outcome::Ok(measure::figures(&measured)),
                 Some(error) => self.failed(measured.status.name(), &error),

@@ -20,6 +20,26 @@ pub struct Family {
     pub compiler: Option<Compiler>,
     pub gdb: Option<Gdb>,
     pub floating_point: FloatingPoint,
+    /// None if its programs cannot be rewritten.
+    pub rewriting: Option<Rewriting>,
+}
+
+/// What a tool needs to close up code, and to give new instructions their encodings.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rewriting {
+    /// Words that do nothing, the longest first.
+    pub nops: Vec<u32>,
+    /// A jump to be aimed.
+    pub jump: u32,
+    /// The words that are left to extensions, each as a mask and its value.
+    pub free: Vec<[u32; 2]>,
+    /// The lowest bit of each register's field, that of the result first.
+    pub registers: Vec<u32>,
+    /// The kind of operand that names a register.
+    pub operand: String,
+    /// Whether an extension's `jump` is a branch like the family's own.
+    pub may_branch: bool,
 }
 
 /// Values by condition: `always`, the name of a description that the machine has, or

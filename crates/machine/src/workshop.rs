@@ -11,6 +11,7 @@ use coresweep_spec::{Isa, Module, ModuleId, Request, Setting};
 use crate::core::structure::{Extras, Structure};
 use crate::core::{Clock, CoreReader};
 use crate::{Core, ExtensionSpec, Machine, MachineSpec, as_parameter, extras};
+use std::path::Path;
 
 /// Machines that share descriptions mostly come one after another, so few need be kept.
 const MOST_KEPT: usize = 16;
@@ -34,6 +35,14 @@ struct Descriptions {
 impl Machine {
     pub fn build(files: &Files, spec: &MachineSpec) -> Result<Machine> {
         Workshop::new(files).build(spec)
+    }
+
+    /// The same machine with one more extension.
+    pub fn with_extension(&self, files: &Files, file: &Path) -> Result<Machine> {
+        let mut spec = self.spec.clone();
+        spec.extensions
+            .push(ExtensionSpec { name: file.display().to_string(), parameters: Vec::new() });
+        Machine::build(files, &spec)
     }
 
     /// The same machine for programs of this byte order. A family that has both takes it from its

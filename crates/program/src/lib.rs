@@ -7,6 +7,7 @@
 
 mod elf;
 mod lines;
+mod patch;
 mod pic24;
 mod symbols;
 

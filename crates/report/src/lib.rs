@@ -27,6 +27,7 @@ use rayon::prelude::*;
 pub use data::points;
 pub use paper::comparison;
 pub use summary::{point_count, refusals, summary};
+pub use text::{number, paragraph, printable};
 pub use view::Focus;
 
 /// The names of a sweep's files.

@@ -176,10 +176,18 @@ impl Run<'_> {
 
     /// Runs to the end on the reference engine. `observer` sees each instruction and whether it is
     /// in the region, and may end the run.
-    pub fn observe(&mut self, mut observer: impl FnMut(&Executed, bool) -> Option<Stop>) -> Stop {
+    pub fn observe(&mut self, observer: impl FnMut(&Executed, bool) -> Option<Stop>) -> Stop {
+        self.observe_until(u64::MAX, observer)
+    }
+
+    pub fn observe_until(
+        &mut self,
+        cycle_limit: u64,
+        mut observer: impl FnMut(&Executed, bool) -> Option<Stop>,
+    ) -> Stop {
         let flag = self.interrupter();
         let interruption = || flag.load(Ordering::Relaxed).then_some(Stop::Breakpoint);
-        self.advance(u64::MAX, |driver, limit, in_region| {
+        self.advance(cycle_limit, |driver, limit, in_region| {
             driver
                 .sim_mut()
                 .run_observed(limit, |executed| observer(executed, in_region).or_else(interruption))

@@ -49,6 +49,13 @@ impl Variant {
         }
     }
 
+    /// With another form of its program, such as a rewritten one.
+    pub fn with_program(&self, program: Program) -> Variant {
+        let program = Arc::new(program);
+        let origin = Origin::Prebuilt { specialized: Some(program.clone()), program };
+        Variant { origin, ..self.clone() }
+    }
+
     pub fn runs_on(&self, family: &str) -> bool {
         match &self.origin {
             Origin::Prebuilt { program, .. } => program.family.name == family,

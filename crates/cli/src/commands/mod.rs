@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod apply;
 mod area;
 mod asm;
 mod check;
@@ -7,6 +8,7 @@ mod compare;
 mod completions;
 mod constant_time;
 mod disasm;
+mod discover;
 mod emit;
 mod leakage;
 mod list;
@@ -32,6 +34,10 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find the instructions to add for some programs, and rewrite them to use those
+    Discover(discover::Arguments),
+    /// Rewrite a program to use an extension, without its source
+    Apply(apply::Arguments),
     /// Run a program, and count its cycles
     Run(run::Arguments),
     /// Show where a program's cycles go: by function, source line and instruction
@@ -71,6 +77,8 @@ pub enum Command {
 impl Command {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
         match self {
+            Command::Discover(arguments) => arguments.execute(files),
+            Command::Apply(arguments) => arguments.execute(files),
             Command::Run(arguments) => arguments.execute(files),
             Command::Profile(arguments) => arguments.execute(files),
             Command::Compare(arguments) => arguments.execute(files),

@@ -73,7 +73,7 @@ impl Arguments {
             terminal::print((coresweep_report::point_count(&plan.census()) + &notes).trim_end())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let out = self.out_folder(&study)?;
+        let out = self.out.clone().map_or_else(|| usual_folder(study.name()), Ok)?;
         result_folder(&out).claim(&study)?;
         let results = match self.shard {
             Some(shard) => {
@@ -87,14 +87,6 @@ impl Arguments {
         // The builds have read more files, and another sweep may have come first.
         result_folder(&out).claim(&study)?;
         self.presentation.report(&results, &out)
-    }
-
-    fn out_folder(&self, study: &Study) -> Result<PathBuf> {
-        if let Some(out) = &self.out {
-            return Ok(out.clone());
-        }
-        write_file(&Path::new(USUAL_OUT).join(".gitignore"), |out| writeln!(out, "*"))?;
-        Ok(Path::new(USUAL_OUT).join(study.name()))
     }
 
     fn run_here(&self, plan: &Plan, shard: Shard, out: &Path) -> Result<Part> {
@@ -137,6 +129,11 @@ impl Arguments {
             },
         )
     }
+}
+
+pub fn usual_folder(name: &str) -> Result<PathBuf> {
+    write_file(&Path::new(USUAL_OUT).join(".gitignore"), |out| writeln!(out, "*"))?;
+    Ok(Path::new(USUAL_OUT).join(name))
 }
 
 /// A path as the text that a job's script needs.

@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::results::INPUT_AXIS;
 use crate::store::digest;
-use crate::study::{Axis, Software};
+use crate::study::{APPLIED, Axis, Software};
 use crate::{Design, MOST_POINTS, Outline, Settings, Study, measure};
 use platform::{Platform, platforms};
 
@@ -36,6 +36,8 @@ pub(crate) struct Job<'a> {
     pub name: &'a str,
     pub workload: &'a Workload,
     pub variant: &'a Variant,
+    /// The variant that this one is, rewritten for the machine's extensions.
+    pub applied_to: Option<&'a Variant>,
     pub options: Settings,
     /// Its content, or why it cannot be run; `None` if it or its baseline is built for each machine.
     pub key: Option<Result<String>>,
@@ -128,7 +130,7 @@ impl<'a> Plan<'a> {
         // One build of a variant stands for the headers and the compiler of them all.
         let usual = measure::run_options(&Settings::new(), self.outline.max_cycles);
         let mut recipes = HashMap::new();
-        let jobs = self.jobs.iter().map(|Job { name, workload, variant, options, key }| {
+        let jobs = self.jobs.iter().map(|Job { name, workload, variant, options, key, .. }| {
             let of_recipe = || {
                 let is_its = |job: &Job| job.name == *name && job.variant.name == variant.name;
                 let built =
@@ -202,7 +204,9 @@ impl<'a> Plan<'a> {
         let built =
             measure::build(&mut Workshop::new(&self.study.files), &self.study.location, &design);
         let machine = built.as_ref().unwrap_or(&platform.machine);
+        let is_plain = design.extensions.is_empty();
         (0..self.jobs.len())
+            .filter(|&job| !is_plain || self.jobs[job].applied_to.is_none())
             .filter(|&job| measure::can_run(machine, self.jobs[job].variant))
             .collect()
     }
@@ -320,9 +324,17 @@ fn jobs(study: &Study) -> Result<Vec<Job<'_>>> {
                     let options = measure::run_options(&sizes, study.outline.max_cycles);
                     workload.fingerprint(variant, &options)
                 });
+                let applied_to = study.applied.get(name).filter(|_| variant.name == APPLIED);
                 for settings in Axis::combinations(&of_builds(variant)) {
                     let options = sizes.clone().into_iter().chain(settings).collect();
-                    jobs.push(Job { name, workload, variant, options, key: key.clone() });
+                    jobs.push(Job {
+                        name,
+                        workload,
+                        variant,
+                        applied_to,
+                        options,
+                        key: key.clone(),
+                    });
                 }
             }
         }

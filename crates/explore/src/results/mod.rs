@@ -120,6 +120,9 @@ pub struct Point {
     /// A hash of its program, if an axis has a part in building that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
+    /// How `run` is told of its program, if not as `WORKLOAD:VARIANT`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invocation: Option<Box<Invocation>>,
     /// The fastest such point of a front is what the others are compared with.
     #[serde(rename = "baseline")]
     pub may_be_baseline: bool,
@@ -131,6 +134,13 @@ pub struct Point {
 pub enum Outcome {
     Ok(Figures),
     Failed { status: String, cause: String },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Invocation {
+    pub program: Vec<String>,
+    pub arguments: Vec<String>,
 }
 
 impl Default for Outcome {

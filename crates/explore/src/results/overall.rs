@@ -147,6 +147,7 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
         machine: picks[0].machine,
         workload: OVERALL.to_owned(),
         variant: variant.to_owned(),
+        invocation: None,
         options: picks.iter().flat_map(|point| without_inputs(&point.options)).collect(),
         program: None,
         may_be_baseline: picks.iter().all(|point| point.may_be_baseline),

@@ -30,6 +30,8 @@ pub struct StudyFile {
     #[serde(default)]
     pub conditions: Vec<Spanned<String>>,
     pub max_cycles: Option<NonZeroU64>,
+    /// Give each workload a variant `applied`: its binary, rewritten to use each machine's extensions.
+    pub apply: Option<Spanned<bool>>,
     #[serde(default)]
     #[schemars(with = "AnyTable")]
     pub axes: Keyed,

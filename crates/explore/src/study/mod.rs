@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use coresweep_machine::ExtensionSpec;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, Spanned, suggest};
-use coresweep_workload::{BuildSettings, Workload};
+use coresweep_workload::{BuildSettings, Variant, Workload};
 use indexmap::{IndexMap, IndexSet};
 
 pub(crate) use axis::Axis;
@@ -24,6 +24,8 @@ pub(crate) use synthesised::{Supplied, SuppliedArea, SuppliedTiming};
 use crate::results::INPUT_AXIS;
 use crate::{Metric, Outline, Value};
 
+pub(crate) const APPLIED: &str = "applied";
+
 type Workloads = IndexMap<String, (Workload, Span)>;
 
 pub struct Study {
@@ -34,6 +36,8 @@ pub struct Study {
     /// Each is one choice of extensions.
     pub(crate) choices: Vec<(Vec<String>, Span)>,
     pub(crate) workloads: Workloads,
+    /// For each workload that has the variant [`APPLIED`], the one that it is made from.
+    pub(crate) applied: IndexMap<String, Variant>,
     pub(crate) axes: Vec<Axis>,
     pub(crate) exclusions: Vec<Selector>,
     pub(crate) baseline: Option<Selector>,
@@ -91,7 +95,8 @@ impl Reader<'_> {
             Some(choices) => self.list(choices, "choice of extensions", |it| self.choice(it))?,
             None => vec![(Vec::new(), self.span(&file.cores))],
         };
-        let workloads = self.workloads()?;
+        let mut workloads = self.workloads()?;
+        let applied = self.add_applied(&mut workloads)?;
         let axes = self.axes(&workloads)?;
         self.require_throughput(&workloads)?;
 
@@ -121,6 +126,7 @@ impl Reader<'_> {
             cores,
             choices,
             workloads,
+            applied,
             axes,
             synthesised,
         })
@@ -198,6 +204,29 @@ impl Reader<'_> {
             }
         }
         Ok(workloads)
+    }
+
+    fn add_applied(&self, workloads: &mut Workloads) -> Result<IndexMap<String, Variant>> {
+        let Some(key) = self.file.apply.as_ref().filter(|it| *it.get_ref()) else {
+            return Ok(IndexMap::new());
+        };
+        let add = |(name, (workload, _)): (&String, &mut (Workload, Span))| {
+            if workload.variants.iter().any(|it| it.name.eq_ignore_ascii_case(APPLIED)) {
+                let error = Error::new(
+                    format!("`{name}` already has a variant `{APPLIED}`"),
+                    "rename that one",
+                );
+                return Err(error.at(&self.span(key), ""));
+            }
+            let plain = workload.variants.iter().find(|it| it.extensions.is_empty());
+            let is_listed = workload.variants.iter().any(|it| it.name == workload.baseline.name);
+            let source = plain.filter(|_| !is_listed).unwrap_or(&workload.baseline).clone();
+            let mut applied = source.clone();
+            applied.name = APPLIED.into();
+            workload.variants.push(applied);
+            Ok((name.clone(), source))
+        };
+        workloads.iter_mut().map(add).collect()
     }
 
     fn axes(&self, workloads: &Workloads) -> Result<Vec<Axis>> {

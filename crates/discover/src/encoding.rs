@@ -1,0 +1,133 @@
+//! Gives instructions their words, among those that the family leaves free and the machine has not used.
+
+use std::cmp::Reverse;
+
+use coresweep_family::Rewriting;
+use coresweep_rewrite::alignment;
+use coresweep_spec::{Cube, Isa};
+
+use crate::candidate::Candidate;
+
+pub const REGISTER_BITS: u32 = 5;
+/// An instruction leaves this many bits of its opcode's to tell it from others.
+const LEAST_CODE_BITS: u32 = 3;
+const MOST_CODES: u64 = 1 << 12;
+
+pub struct Room {
+    /// The most bits that operands can take, and the most that they should.
+    pub bits: u32,
+    pub usual_bits: u32,
+    /// How many words are free in all.
+    pub words: u64,
+    pub alignment: u32,
+    pub may_branch: bool,
+    conventions: &'static Rewriting,
+    taken: Vec<Cube>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Register(usize),
+    Immediate(usize),
+    Offset,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bit {
+    Fixed(bool),
+    Of(Part, u32),
+}
+
+/// From the least significant bit.
+pub type Encoding = [Bit; 32];
+
+impl Room {
+    pub fn new(isa: &Isa, conventions: &'static Rewriting) -> Room {
+        let spaces = || {
+            conventions
+                .free
+                .iter()
+                .map(|&[mask, value]| Cube { mask: mask.into(), value: value.into() })
+        };
+        let used = isa.instructions().iter().map(|it| it.encoding.fixed);
+        let taken: Vec<Cube> =
+            used.filter(|&it| spaces().any(|space| space.intersection(it).is_some())).collect();
+        let size = |cube: Cube| 1u64 << (32 - (cube.mask as u32).count_ones());
+        let bits = spaces().map(|it| size(it).ilog2()).max().unwrap_or(0);
+        Room {
+            bits,
+            usual_bits: bits.saturating_sub(LEAST_CODE_BITS),
+            words: spaces().flat_map(|it| it.without(&taken)).map(size).sum(),
+            alignment: alignment(isa),
+            may_branch: conventions.may_branch,
+            conventions,
+            taken,
+        }
+    }
+
+    /// Fails with one for which there is no room.
+    pub fn allocate(&self, candidates: &[&Candidate]) -> Result<Vec<Encoding>, usize> {
+        let mut order: Vec<usize> = (0..candidates.len()).collect();
+        order.sort_by_key(|&it| Reverse(candidates[it].operand_bits()));
+        let (mut taken, mut encodings) =
+            (self.taken.clone(), vec![[Bit::Fixed(false); 32]; candidates.len()]);
+        for index in order {
+            let mut spaces = self.conventions.free.iter();
+            encodings[index] = spaces
+                .find_map(|&space| self.within(space, candidates[index], &mut taken))
+                .ok_or(index)?;
+        }
+        Ok(encodings)
+    }
+
+    fn within(
+        &self,
+        [mask, value]: [u32; 2],
+        candidate: &Candidate,
+        taken: &mut Vec<Cube>,
+    ) -> Option<Encoding> {
+        let usual = &self.conventions.registers;
+        let field_at =
+            |bit: u32| usual.iter().position(|&low| (low..low + REGISTER_BITS).contains(&bit));
+        let mut free: Vec<u32> = (0..32).filter(|bit| mask >> bit & 1 == 0).collect();
+        let count = candidate.operands.len();
+        let skipped = usize::from(candidate.function.results.is_empty() && count < usual.len());
+        let lows: Vec<u32> = match usual.get(skipped..skipped + count) {
+            Some(lows) => lows.to_vec(),
+            None => free.chunks_exact(REGISTER_BITS as usize).map(|it| it[0]).take(count).collect(),
+        };
+        let mut encoding: Encoding = std::array::from_fn(|bit| Bit::Fixed(value >> bit & 1 != 0));
+        for number in 0..count {
+            for bit in 0..REGISTER_BITS {
+                let place = lows.get(number)? + bit;
+                free.remove(free.iter().position(|&it| it == place)?);
+                encoding[place as usize] = Bit::Of(Part::Register(number), bit);
+            }
+        }
+        // Codes take first the bits that no register ever needs, so that they pack tightly.
+        free.sort_by_key(|&bit| (field_at(bit).map(Reverse), bit));
+        let immediates = candidate
+            .immediates
+            .iter()
+            .enumerate()
+            .map(|(number, it)| (Part::Immediate(number), it.bits));
+        for (part, bits) in immediates.chain([(Part::Offset, candidate.offset_bits)]) {
+            let mut places = free.split_off(free.len().checked_sub(bits as usize)?);
+            places.sort_unstable();
+            (0..)
+                .zip(places)
+                .for_each(|(bit, place)| encoding[place as usize] = Bit::Of(part, bit));
+        }
+        let spread = |code: u64| {
+            free.iter().enumerate().fold(0, |word, (bit, place)| word | (code >> bit & 1) << place)
+        };
+        let mask = u64::from(mask) | spread(!0);
+        let mut cubes = (0..MOST_CODES.min(1 << free.len()))
+            .map(|code| Cube { mask, value: u64::from(value) | spread(code) });
+        let cube = cubes.find(|cube| taken.iter().all(|it| it.intersection(*cube).is_none()))?;
+        free.iter()
+            .for_each(|&bit| encoding[bit as usize] = Bit::Fixed(cube.value >> bit & 1 != 0));
+        taken.push(cube);
+        Some(encoding)
+    }
+}

@@ -1,0 +1,52 @@
+//! Results from runs that were made elsewhere than in a sweep.
+
+use coresweep_machine::Machine;
+use coresweep_source::Result;
+use coresweep_workload::Measurement;
+
+use crate::hardware::Estimator;
+use crate::study::Supplied;
+use crate::{Design, Invocation, Outcome, Outline, Point, ResultFolder, Results, measure};
+
+pub struct Gathered<'a> {
+    pub design: Design,
+    pub machine: &'a Machine,
+    pub runs: Vec<GatheredRun<'a>>,
+}
+
+pub struct GatheredRun<'a> {
+    pub workload: &'a str,
+    pub variant: &'a str,
+    pub invocation: Invocation,
+    pub measured: &'a Measurement,
+}
+
+impl Results {
+    /// The first machine is the baseline.
+    pub fn gather(outline: Outline, folder: &ResultFolder, all: Vec<Gathered>) -> Result<Results> {
+        let estimator = Estimator::new(&folder.store());
+        let (mut designs, mut points) = (Vec::new(), Vec::new());
+        for (index, Gathered { design, machine, runs }) in all.into_iter().enumerate() {
+            let hardware = Some(estimator.hardware(machine, &Supplied::default())?);
+            designs.push(Design { hardware, ..design });
+            points.extend(runs.into_iter().map(
+                |GatheredRun { workload, variant, invocation, measured }| Point {
+                    machine: index,
+                    workload: workload.into(),
+                    variant: variant.into(),
+                    invocation: Some(Box::new(invocation)),
+                    may_be_baseline: index == 0,
+                    outcome: match measured.status.error() {
+                        None => Outcome::Ok(measure::figures(measured)),
+                        Some(error) => Outcome::Failed {
+                            status: measured.status.name().into(),
+                            cause: error.title().into(),
+                        },
+                    },
+                    ..Point::default()
+                },
+            ));
+        }
+        Ok(Results::new(outline, designs, points))
+    }
+}
