@@ -5,8 +5,8 @@ use std::sync::Arc;
 use coresweep_ir::BinaryOp::Mul;
 use coresweep_machine::Core;
 use coresweep_machine::core::Ports;
-use coresweep_rewrite::Cycles;
 use coresweep_rewrite::term::{Kind, Term};
+use coresweep_rewrite::{Cycles, Prospect};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -37,6 +37,8 @@ pub struct Design {
     pub price: Price,
     /// From its netlist, once it has been priced.
     pub path_ps: Option<f64>,
+    /// It counts on places that it can take only if their neighbours are replaced too.
+    pub is_bold: bool,
 }
 
 /// In kGE. Of all but the first, a set of designs pays only the greatest.
@@ -101,7 +103,15 @@ impl Design {
             ..Price::default()
         };
         let price = price.with_own(stages.rough_kge(&candidate), &candidate);
-        Design { cycles: stages.cycles(&candidate), candidate, ports, stages, price, path_ps: None }
+        Design {
+            cycles: stages.cycles(&candidate),
+            candidate,
+            ports,
+            stages,
+            price,
+            path_ps: None,
+            is_bold: false,
+        }
     }
 
     /// Its forms from the quickest to the slowest.
@@ -168,20 +178,24 @@ pub fn shortlist(
         designs
     };
     let designs: Vec<Design> = candidates.into_par_iter().flat_map_iter(of_candidate).collect();
-    let mut designs = best_at_each_root(designs, mines, 4 * KEPT_AT_EACH_ROOT, 3 * MOST_DESIGNS);
-    designs.par_iter_mut().for_each(|design| {
-        let places = design
-            .candidate
-            .places
-            .iter()
-            .filter(|it| it.gain(mines, design.cycles) > 0.0 && it.is_possible(mines));
-        design.candidate = Arc::new(Candidate {
-            places: places.copied().collect(),
-            ..Candidate::clone(&design.candidate)
+    let designs = best_at_each_root(designs, mines, 4 * KEPT_AT_EACH_ROOT, 3 * MOST_DESIGNS);
+    let with_prospect = |least_prospect: Prospect| {
+        let narrowed = designs.par_iter().filter_map(|design| {
+            let places = design.candidate.places.iter().copied();
+            let places = places
+                .filter(|it| {
+                    it.gain(mines, design.cycles) > 0.0 && it.prospect(mines) >= least_prospect
+                })
+                .collect_vec();
+            let is_bold = places.iter().any(|it| it.prospect(mines) < Prospect::Alone);
+            let candidate = Arc::new(Candidate { places, ..Candidate::clone(&design.candidate) });
+            let design = Design { candidate, is_bold, ..design.clone() };
+            (design.gain(mines) >= least && is_bold == (least_prospect < Prospect::Alone))
+                .then_some(design)
         });
-    });
-    designs.retain(|it| it.gain(mines) >= least);
-    best_at_each_root(designs, mines, KEPT_AT_EACH_ROOT, MOST_DESIGNS)
+        best_at_each_root(narrowed.collect(), mines, KEPT_AT_EACH_ROOT, MOST_DESIGNS)
+    };
+    [Prospect::Alone, Prospect::WithOthers].map(with_prospect).concat()
 }
 
 /// The many forms of the hottest code must not crowd out the rest.

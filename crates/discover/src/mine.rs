@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use coresweep_rewrite::{CYCLE, Cut, Region, Subject, cuts, is_possible};
+use crate::rough;
+use coresweep_rewrite::{CYCLE, Cut, Prospect, Region, Subject, cuts, prospect};
 use rayon::prelude::*;
 
 /// Code that takes less than this part of the time is passed over.
@@ -20,7 +21,7 @@ pub struct Mine<'a> {
     pub cuts: Vec<Vec<Cut>>,
     /// By region, the outermost one that holds it.
     pub tree: Vec<usize>,
-    is_possible: Vec<Vec<OnceLock<bool>>>,
+    prospects: Vec<Vec<OnceLock<Prospect>>>,
 }
 
 /// A cut of one of the programs.
@@ -56,12 +57,18 @@ impl<'a> Mine<'a> {
             let mut found = if is_hot { cuts(&subject.code, region, BREADTH) } else { Vec::new() };
             // With an address in it, an instruction would fit one build of one program.
             found.retain(|cut| !cut.function.constants().any(|it| subject.code.is_address(it.1)));
+            found.retain(|cut| {
+                cut.function
+                    .graph
+                    .terms()
+                    .all(|it| rough::gates(&cut.function.graph, it).is_finite())
+            });
             found
         };
         let cuts: Vec<Vec<Cut>> =
             regions.all.par_iter().zip(&tree).with_max_len(1).map(of_region).collect();
-        let is_possible = cuts.iter().map(|it| vec![OnceLock::new(); it.len()]).collect();
-        Mine { subject, weight, total, cuts, tree, is_possible }
+        let prospects = cuts.iter().map(|it| vec![OnceLock::new(); it.len()]).collect();
+        Mine { subject, weight, total, cuts, tree, prospects }
     }
 }
 
@@ -80,10 +87,10 @@ impl Place {
         (&mine.subject.regions.all[self.region], &mine.cuts[self.region][self.cut])
     }
 
-    pub fn is_possible(self, mines: &[Mine]) -> bool {
+    pub fn prospect(self, mines: &[Mine]) -> Prospect {
         let (mine, (region, cut)) = (&mines[self.program], self.get(mines));
-        *mine.is_possible[self.region][self.cut]
-            .get_or_init(|| is_possible(&mine.subject.code, region, cut))
+        *mine.prospects[self.region][self.cut]
+            .get_or_init(|| prospect(&mine.subject.code, region, cut))
     }
 
     /// The part of all time that replacing just this would save.

@@ -5,13 +5,19 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::design::Design;
-use crate::select::{Selection, Selector};
+use crate::select::{Outlook, Selection, Selector};
 use crate::workbench::Workbench;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Choosing shows which designs are worth pricing, and their prices change the choice.
-pub const ROUNDS: usize = 6;
+pub const ROUNDS: usize = 8;
+/// Rough prices are often too high, so the rounds also look a little beyond each budget.
+const STRETCH: [f64; 4] = [1.0, 1.3, 1.0, 1.12];
+/// For each budget, a round also prices so many of the designs that gain most alone.
+const RIVALS: usize = 1;
 /// How often the netlist of a whole set is built, to come near its budget.
-const FITTINGS: usize = 3;
+const FITTINGS: usize = 6;
 
 pub fn search(
     bench: &Workbench,
@@ -21,10 +27,18 @@ pub fn search(
 ) -> Result<Vec<Vec<Design>>> {
     let core = &bench.base.core;
     for round in 0..ROUNDS {
-        let selector = Selector::new(bench.mines, &designs, bench.room.words);
-        let best: Vec<Selection> =
-            budgets.par_iter().map(|&it| selector.best(it, core, round > 1)).collect();
-        let chosen = best.iter().flat_map(|it| &it.chosen).copied().sorted().dedup();
+        let outlook = if round < ROUNDS / 2 { Outlook::Wary } else { Outlook::Hopeful };
+        let selector = Selector::new(bench.mines, &designs, bench.room.words, outlook);
+        let best: Vec<Selection> = budgets
+            .par_iter()
+            .map(|&it| {
+                selector.best(it * STRETCH[round % STRETCH.len()], core, round % (ROUNDS / 2) > 1)
+            })
+            .collect();
+        let rivals = budgets.iter().flat_map(|&it| {
+            selector.unpriced_within(it * STRETCH[round % STRETCH.len()]).take(RIVALS)
+        });
+        let chosen = best.iter().flat_map(|it| &it.chosen).copied().chain(rivals).sorted().dedup();
         let wanted = chosen.filter(|&it| designs[it].path_ps.is_none()).collect_vec();
         let priced: Vec<Option<Design>> = wanted
             .par_iter()
@@ -40,7 +54,7 @@ pub fn search(
         tell();
     }
     designs.retain(|it| it.path_ps.is_some());
-    let selector = Selector::new(bench.mines, &designs, bench.room.words);
+    let selector = Selector::new(bench.mines, &designs, bench.room.words, Outlook::Exact);
     budgets
         .par_iter()
         .with_max_len(1)
@@ -48,31 +62,40 @@ pub fn search(
         .collect()
 }
 
-/// Instructions share logic and flip-flops, so a set's area is not the sum of theirs.
+/// Instructions share logic and flip-flops, so a set's area is not the sum of theirs. This looks
+/// for the greatest sum whose set keeps to the budget.
 fn fit(
     bench: &Workbench,
     selector: &Selector,
     designs: &[Design],
     budget: f64,
 ) -> Result<Vec<Design>> {
-    let (mut allowance, mut best, mut tried) = (budget, (0.0, Vec::new()), Vec::new());
-    for fitting in 0.. {
+    let (mut allowance, mut fits, mut exceeds) = (budget, 0.0, f64::INFINITY);
+    let (mut best, mut areas) = ((0.0, Vec::new()), BTreeMap::new());
+    for _ in 0..FITTINGS {
         let selection = selector.best(allowance, &bench.base.core, true);
         let key = selection.chosen.iter().copied().sorted().collect_vec();
-        let is_last = fitting >= FITTINGS || tried.contains(&key) || selection.score <= best.0;
-        if key.is_empty() || is_last && !best.1.is_empty() {
-            break;
+        if selection.score > best.0 && !areas.contains_key(&key) {
+            let (set, kge) =
+                in_time(bench, selection.chosen.iter().map(|&it| designs[it].clone()).collect())?;
+            areas.insert(key.clone(), kge);
+            let is_kept = |&it: &usize| {
+                set.iter().any(|kept| Arc::ptr_eq(&kept.candidate, &designs[it].candidate))
+            };
+            let score = selector.of(&key.iter().copied().filter(is_kept).collect_vec()).score;
+            best = if kge <= budget && score > best.0 { (score, set) } else { best };
         }
-        let (set, kge) =
-            in_time(bench, selection.chosen.iter().map(|&it| designs[it].clone()).collect())?;
-        let estimate = selector.kge(&key);
+        let kge = areas.get(&key).copied().unwrap_or(budget);
         if kge <= budget {
-            best = (selection.score, set);
-            allowance = (estimate * budget / kge).max(allowance);
+            fits = allowance;
         } else {
-            allowance = estimate.min(allowance) * (budget / kge).min(0.99);
+            exceeds = selector.kge(&key).min(allowance);
         }
-        tried.push(key);
+        allowance = match (fits > 0.0, exceeds.is_finite()) {
+            (true, true) => f64::midpoint(fits, exceeds),
+            (true, false) => (allowance * 1.06).max(selector.kge(&key) * budget / kge),
+            (false, _) => exceeds * (budget / kge).min(0.99),
+        };
     }
     Ok(best.1)
 }

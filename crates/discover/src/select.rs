@@ -23,11 +23,21 @@ const THRIFT: [f64; 3] = [1.0, 0.5, 0.0];
 /// A program, and one of its outermost regions.
 type Tree = (usize, usize);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outlook {
+    /// Leaves the bold designs out.
+    Wary,
+    Hopeful,
+    /// Counts only what can be put in order, which takes longer.
+    Exact,
+}
+
 pub struct Selector<'a> {
     mines: &'a [Mine<'a>],
     designs: &'a [Design],
     /// How many words of encoding are free.
     words: u64,
+    outlook: Outlook,
     trees: Vec<Vec<Tree>>,
     alone: Vec<f64>,
     gains: Mutex<FxHashMap<(Tree, Vec<usize>), i64>>,
@@ -43,7 +53,12 @@ pub struct Selection {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(mines: &'a [Mine], designs: &'a [Design], words: u64) -> Selector<'a> {
+    pub fn new(
+        mines: &'a [Mine],
+        designs: &'a [Design],
+        words: u64,
+        outlook: Outlook,
+    ) -> Selector<'a> {
         let trees_of = |design: &Design| {
             let places = design.candidate.places.iter();
             places
@@ -53,10 +68,22 @@ impl<'a> Selector<'a> {
                 .collect()
         };
         let trees = designs.iter().map(trees_of).collect();
-        let mut selector =
-            Selector { mines, designs, words, trees, alone: Vec::new(), gains: Mutex::default() };
-        selector.alone =
-            (0..designs.len()).into_par_iter().map(|it| selector.of(&[it]).score).collect();
+        let mut selector = Selector {
+            mines,
+            designs,
+            words,
+            outlook,
+            trees,
+            alone: Vec::new(),
+            gains: Mutex::default(),
+        };
+        selector.alone = (0..designs.len())
+            .into_par_iter()
+            .map(|it| match outlook {
+                Outlook::Wary if designs[it].is_bold => 0.0,
+                _ => selector.of(&[it]).score,
+            })
+            .collect();
         selector
     }
 
@@ -65,6 +92,15 @@ impl<'a> Selector<'a> {
             Selection { by_program: vec![0; self.mines.len()], ..Selection::default() };
         designs.iter().for_each(|&it| self.add(&mut selection, it));
         selection
+    }
+
+    /// The best first.
+    pub fn unpriced_within(&self, budget: f64) -> impl Iterator<Item = usize> {
+        let is_open =
+            |&it: &usize| self.designs[it].path_ps.is_none() && self.designs[it].kge() <= budget;
+        (0..self.designs.len())
+            .filter(is_open)
+            .sorted_by(|&a, &b| self.alone[b].total_cmp(&self.alone[a]))
     }
 
     pub fn kge(&self, designs: &[usize]) -> f64 {
@@ -93,7 +129,13 @@ impl<'a> Selector<'a> {
             };
             key.1.iter().flat_map(|&it| of_design(&self.designs[it])).collect()
         };
-        let gain = gain(&self.mines[tree.0].subject.regions, tree.1, &offers);
+        let subject = self.mines[tree.0].subject;
+        let gain = gain(
+            (self.outlook == Outlook::Exact).then_some(&subject.code),
+            &subject.regions,
+            tree.1,
+            &offers,
+        );
         self.gains.lock().expect("no panic holds it").insert(key, gain);
         gain
     }

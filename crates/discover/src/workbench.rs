@@ -65,17 +65,6 @@ impl Workbench<'_> {
         {
             let Ok(description) = self.describe(std::slice::from_ref(&form)) else { break };
             let area = self.area(&description)?;
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "{}{:?} rough {:.2} true {:.2} path {} gain {:.3}",
-                    description.bare(),
-                    form.cycles,
-                    form.kge(),
-                    self.added_kge(&area),
-                    area.path_ps,
-                    form.gain(self.mines)
-                );
-            } //DBG
             if area.path_ps <= most_ps.max(self.base_area.path_ps) {
                 let item = |name: &str| {
                     let kge = |area: &AreaReport| {
@@ -90,7 +79,12 @@ impl Workbench<'_> {
                 let price = Price { interface, read_ports, write_ports, ..Price::default() };
                 let price = price
                     .with_own(area.extension_kge - self.base_area.extension_kge, &form.candidate);
-                return Ok(Some(Design { price, path_ps: Some(area.path_ps), ..form }));
+                return Ok(Some(Design {
+                    price,
+                    path_ps: Some(area.path_ps),
+                    is_bold: design.is_bold,
+                    ..form
+                }));
             }
         }
         Ok(None)

@@ -44,7 +44,8 @@ impl Program {
                 let place = image
                     .get_mut(address.checked_sub(start)? as usize..)?
                     .get_mut(..bytes.len())?;
-                Some(place.copy_from_slice(bytes))
+                place.copy_from_slice(bytes);
+                Some(())
             };
             program.segments.iter_mut().find_map(|it| put(&mut it.bytes, it.virtual_address));
             loaded().find_map(|it| put(raw.get_mut(it.file_range())?, it.p_vaddr as u32));

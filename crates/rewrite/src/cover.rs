@@ -1,7 +1,7 @@
 //! Chooses which cuts of a region to replace, so that what is left costs least.
 
 use crate::cut::Cut;
-use crate::region::{Region, Regions, Role, ValueId};
+use crate::region::{Region, Role, ValueId};
 
 const PASSES: usize = 2;
 
@@ -20,24 +20,6 @@ pub struct Cover {
     /// For each value, the offer that makes it, if not its own step.
     pub makers: Vec<Option<usize>>,
     pub gain: i64,
-}
-
-/// The gain of a region and all within it, if nothing were to stand in the way of any offer.
-pub fn gain<'a>(regions: &Regions, region: usize, offers: &dyn Fn(usize) -> Vec<Offer<'a>>) -> i64 {
-    let own = &regions.all[region];
-    let inner = inner_gains(own, |it| gain(regions, it, offers));
-    let offers = offers(region);
-    let own = if offers.is_empty() { 0 } else { cover(own, &offers, &inner).gain };
-    own + inner.iter().sum::<i64>()
-}
-
-/// For each step, what is gained within it if it stays.
-pub fn inner_gains(region: &Region, mut gain: impl FnMut(usize) -> i64) -> Vec<i64> {
-    let gains = region.steps.iter().map(|step| match &step.role {
-        Role::Compound { inner, .. } => inner.iter().map(|&it| gain(it)).sum(),
-        _ => 0,
-    });
-    gains.collect()
 }
 
 pub fn cover(region: &Region, offers: &[Offer], inner_gains: &[i64]) -> Cover {

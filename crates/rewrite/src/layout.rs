@@ -153,18 +153,20 @@ impl<'a> Layout<'a> {
                 continue;
             };
             let fills = self.spread(&stretch, slack);
-            for index in stretch.start..=stretch.end {
+            let mut fill_before = |index: usize, address: u32| {
                 let fill = fills.get(&index).copied().unwrap_or(0);
                 patches.push((address, self.filling(address, fill)));
-                address += fill;
-                if index < stretch.end {
-                    addresses[index] = address;
-                    for item in &self.items[index] {
-                        placed.push((address, *item));
-                        address += item.word.length(self.isa);
-                    }
+                address + fill
+            };
+            for index in stretch.clone() {
+                address = fill_before(index, address);
+                addresses[index] = address;
+                for item in &self.items[index] {
+                    placed.push((address, *item));
+                    address += item.word.length(self.isa);
                 }
             }
+            fill_before(stretch.end, address);
         }
         if !remedies.is_empty() {
             return Err(remedies);

@@ -6,6 +6,7 @@
 //! Invariant: instructions are known only by their data flow, and a replacement is made only with
 //! a proof that it equals what it replaces.
 
+mod arrange;
 mod code;
 mod cover;
 mod cut;
@@ -17,13 +18,15 @@ mod matcher;
 mod outcome;
 mod proof;
 mod region;
+mod rename;
 mod rewrite;
 mod schedule;
 mod subject;
 pub mod term;
 
+pub use arrange::{Prospect, gain, prospect};
 pub use code::{Code, alignment};
-pub use cover::{Offer, gain};
+pub use cover::Offer;
 pub use cut::{Cut, Cycles, MOST_ROUNDS};
 pub use enumerate::cuts;
 pub use function::{Access, Function};
@@ -32,5 +35,4 @@ pub use matcher::branch_of;
 pub use outcome::{Miss, Obstacle, Rewritten, Site, Use};
 pub use proof::{Verdict, compare};
 pub use region::{CYCLE, Region, Regions};
-pub use schedule::is_possible;
 pub use subject::{Subject, USUAL_MAX_CYCLES};

@@ -8,8 +8,9 @@ use coresweep_spec::InstructionId;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::arrange::{Arrangement, arrange, inner_gains};
 use crate::code::Code;
-use crate::cover::{Cover, Offer, cover, inner_gains};
+use crate::cover::{Cover, Offer};
 use crate::cut::Cut;
 use crate::layout::{Edit, Piece, lay_out};
 use crate::lift::Word;
@@ -17,7 +18,7 @@ use crate::matcher::{Matcher, branch_of};
 use crate::outcome::{Miss, Rewritten, Site, Use};
 use crate::proof::Verdict;
 use crate::region::{CYCLE, Region, Regions, Role};
-use crate::schedule::{Entry, schedule};
+use crate::schedule::Entry;
 
 /// The cuts to try in each region.
 pub type Cuts<'a> = dyn Fn(usize) -> Cow<'a, [Cut]> + Sync + 'a;
@@ -75,10 +76,15 @@ impl Rewriter<'_> {
         let (own, mut plan) = (cuts(index), Plan::default());
         let (mut offers, mut words, mut misses) = (Vec::new(), Vec::new(), Vec::new());
         for cut in own.iter() {
-            for found in self.matcher.matches(code, region, cut) {
+            for found in
+                self.matcher.matches(code, region, cut).into_iter().unique_by(|it| it.pattern.id)
+            {
                 let cost = cut.cost(region, found.pattern.cycles);
                 match found.word {
-                    Ok(word) => (offers.push(Offer { cut, cost }), words.push(word)).0,
+                    Ok(word) => {
+                        offers.push(Offer { cut, cost });
+                        words.push(word);
+                    }
                     Err(miss) if cut.worth > cost => {
                         misses.push((found.pattern.id, miss, cut.root))
                     }
@@ -86,28 +92,32 @@ impl Rewriter<'_> {
                 }
             }
         }
-        let (chosen, entries) = loop {
-            let chosen = cover(region, &offers, &gains);
-            let unproved = chosen.taken.iter().find_map(|&it| {
-                match self.matcher.prove(words[it], code, region, offers[it].cut) {
-                    Verdict::Equal => None,
-                    Verdict::Different => Some((it, Miss::Different)),
-                    Verdict::TooHard => Some((it, Miss::Unproved)),
+        let Arrangement { cover: chosen, schedule, kept, refused } =
+            arrange(code, region, &offers, &gains, |offer, now| {
+                let (cut, word) = (offers[offer].cut, &mut words[offer]);
+                let same = self
+                    .matcher
+                    .matches(code, now, cut)
+                    .into_iter()
+                    .filter(|it| it.pattern.id == word.id);
+                let mut miss = Miss::Registers;
+                for found in same.filter_map(|it| it.word.ok()) {
+                    miss = match self.matcher.prove(found, code, now, cut) {
+                        Verdict::Equal => {
+                            *word = found;
+                            return Ok(());
+                        }
+                        Verdict::Different => Miss::Different,
+                        Verdict::TooHard => Miss::Unproved,
+                    };
                 }
+                Err(miss)
             });
-            let ordered = || match chosen.taken.is_empty() {
-                true => Ok(Vec::new()),
-                false => {
-                    schedule(code, region, &offers, &chosen).map_err(|it| (it, Miss::Overwritten))
-                }
-            };
-            match unproved.map_or_else(ordered, Err) {
-                Ok(entries) => break (chosen, entries),
-                Err((offer, miss)) => {
-                    misses.push((words.remove(offer).id, miss, offers.remove(offer).cut.root))
-                }
-            }
-        };
+        misses.extend(
+            refused.into_iter().map(|(it, miss)| (words[it].id, miss, offers[it].cut.root)),
+        );
+        let (offers, words): (Vec<Offer>, Vec<Word>) =
+            kept.into_iter().map(|it| (offers[it], words[it])).unzip();
         let stays = |step: usize| chosen.taken.is_empty() || chosen.stays[step];
         let idle = offers
             .iter()
@@ -147,8 +157,10 @@ impl Rewriter<'_> {
                     },
                 )
             });
-            plan.edits
-                .push((self.edit(region, &chosen, &entries, &offers, &words), sites.collect()));
+            plan.edits.push((
+                self.edit(region, &chosen, &schedule.entries, &offers, &words),
+                sites.collect(),
+            ));
         }
         plan
     }

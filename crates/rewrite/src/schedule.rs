@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::code::Code;
-use crate::cover::{Cover, Offer, cover};
-use crate::cut::Cut;
+use crate::cover::{Cover, Offer};
 use crate::lift::CONDITION;
 use crate::region::{Order, Region, Role, ValueId};
+use crate::rename::{Life, rename};
+use std::iter::repeat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -15,6 +16,21 @@ pub enum Entry {
     Offer(usize),
     /// An empty delay slot.
     Nop,
+}
+
+#[derive(Default)]
+pub struct Schedule {
+    pub entries: Vec<Entry>,
+    /// The region with the registers that its values now have, if some have changed.
+    pub renamed: Option<Region>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Registers {
+    Kept,
+    Renamed,
+    /// As if there were any number. The order cannot be used.
+    Ignored,
 }
 
 struct Node {
@@ -25,19 +41,56 @@ struct Node {
     makes: Vec<ValueId>,
 }
 
-/// Whether there is an order in which just this cut is replaced.
-pub fn is_possible(code: &Code, region: &Region, cut: &Cut) -> bool {
-    let offers = [Offer { cut, cost: i64::MIN / 4 }];
-    let cover = cover(region, &offers, &vec![0; region.steps.len()]);
-    !cover.taken.is_empty() && schedule(code, region, &offers, &cover).is_ok()
-}
-
 /// If there is no order, it gives an offer that stands in the way.
 pub fn schedule(
     code: &Code,
     region: &Region,
     offers: &[Offer],
     cover: &Cover,
+    registers: Registers,
+) -> Result<Schedule, usize> {
+    if cover.taken.is_empty() {
+        return Ok(Schedule::default());
+    }
+    let nodes = nodes(region, offers, cover);
+    let mut floats: Vec<bool> =
+        region.values.iter().map(|it| it.is_operand() && registers != Registers::Kept).collect();
+    if registers == Registers::Renamed {
+        let mut makers = vec![0; floats.len()];
+        for node in &nodes {
+            let is_old = matches!(node.entry, Entry::Step(_));
+            node.reads.iter().chain(&node.makes).for_each(|&it| floats[it] &= !is_old);
+            node.makes.iter().for_each(|&it| makers[it] += 1);
+        }
+        (0..floats.len())
+            .for_each(|it| floats[it] &= makers[it] == 1 && !region.values[it].is_root);
+    }
+    let entries = order(code, region, offers, cover, &nodes, &floats)?;
+    if registers != Registers::Renamed {
+        return Ok(Schedule { entries, renamed: None });
+    }
+    let mut lives: Vec<Option<Life>> = vec![None; floats.len()];
+    for (now, entry) in (0..).zip(&entries) {
+        let Some(node) = nodes.iter().find(|it| it.entry == *entry) else { continue };
+        for (&id, written) in
+            node.reads.iter().zip(repeat(-1)).chain(node.makes.iter().zip(repeat(now)))
+        {
+            let read = if region.values[id].is_root { isize::MAX } else { now };
+            lives[id].get_or_insert(Life { written, read }).read = read;
+        }
+    }
+    let renamed =
+        rename(region, &lives, &floats).map_err(|it| cover.makers[it].unwrap_or(cover.taken[0]))?;
+    Ok(Schedule { entries, renamed: Some(renamed) })
+}
+
+fn order(
+    code: &Code,
+    region: &Region,
+    offers: &[Offer],
+    cover: &Cover,
+    nodes: &[Node],
+    floats: &[bool],
 ) -> Result<Vec<Entry>, usize> {
     let slots = |value: ValueId| {
         let step = &region.steps[region.values[value].step.expect("a branch makes it")];
@@ -53,14 +106,13 @@ pub fn schedule(
             .chain(vec![Entry::Nop; slots(again)])
             .collect());
     }
-    let nodes = nodes(region, offers, cover);
-    let edges = edges(region, &nodes, cover);
+    let edges = edges(region, nodes, cover, floats);
     let culprit = |stuck: &dyn Fn(usize) -> bool| {
         let offer = |node: &Node| if let Entry::Offer(it) = node.entry { Some(it) } else { None };
         let first = nodes.iter().enumerate().filter(|it| stuck(it.0)).find_map(|it| offer(it.1));
         first.unwrap_or(cover.taken[0])
     };
-    let mut order = sorted(&nodes, &edges);
+    let mut order = sorted(nodes, &edges);
     if order.len() < nodes.len() {
         return Err(culprit(&|it| !order.contains(&it)));
     }
@@ -127,7 +179,7 @@ fn nodes(region: &Region, offers: &[Offer], cover: &Cover) -> Vec<Node> {
 }
 
 /// For each node, those that must come after it.
-fn edges(region: &Region, nodes: &[Node], cover: &Cover) -> Vec<Vec<usize>> {
+fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec<Vec<usize>> {
     let count = region.values.len();
     let (mut readers, mut writers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
     for (index, node) in nodes.iter().enumerate() {
@@ -151,7 +203,9 @@ fn edges(region: &Region, nodes: &[Node], cover: &Cover) -> Vec<Vec<usize>> {
             ),
             &readers[id],
         );
-        if let Some(earlier) = value.location().and_then(|it| held[it].replace(id)) {
+        if let Some(earlier) =
+            value.location().filter(|_| !floats[id]).and_then(|it| held[it].replace(id))
+        {
             order(&readers[earlier], &writers[id]);
             order(&writers[earlier], &writers[id]);
         }

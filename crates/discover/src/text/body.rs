@@ -193,13 +193,17 @@ impl Body<'_> {
         };
         let values = function.results.iter().map(|&it| settled(it, WORD)).collect_vec();
         let condition = function.condition.map(|it| settled(it, Type::Bool));
+        let target = match condition.is_some() && self.shared.has_branches {
+            true => self.temporary("branch_target(pc, sext(offset))".into(), None),
+            false => "pc + sext(offset)".into(),
+        };
         let pairs = values
             .into_iter()
             .enumerate()
             .map(|(result, it)| (self.target(result), it))
             .collect_vec();
         self.assign(&pairs, self.design.stages.write_ports);
-        self.lines.extend(condition.map(|it| format!("if {it} {{ jump(pc + sext(offset)); }}")));
+        self.lines.extend(condition.map(|it| format!("if {it} {{ jump({target}); }}")));
     }
 
     fn repeating(&mut self) {

@@ -4,7 +4,7 @@ use coresweep_ir::BinaryOp::{self, *};
 use coresweep_ir::UnaryOp;
 use coresweep_rewrite::term::{Graph, Kind, Term};
 
-const MOST_NARROW_BITS: u32 = 24;
+const NARROW_BITS: std::ops::RangeInclusive<u32> = 4..=24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type {
@@ -163,7 +163,7 @@ fn binary(graph: &Graph, names: &mut impl Names, term: Term, op: BinaryOp, own: 
     }
     // Synthesis would carry through every copy of the sign.
     let known = graph[term].known;
-    if matches!(op, Add | Sub) && known.signed_bits <= MOST_NARROW_BITS && known.bits() == 32 {
+    if matches!(op, Add | Sub) && NARROW_BITS.contains(&known.signed_bits) && known.bits() == 32 {
         let [a, b] = [a, b].map(|it| match graph.value(it) {
             Some(value) => number(value & coresweep_ir::mask(known.signed_bits)),
             None => write(graph, names, it, Type::Bits(known.signed_bits)).operand(),

@@ -29,6 +29,8 @@ struct Shared {
     multipliers: Vec<Factors>,
     /// The most registers that a loop carries.
     carried: usize,
+    /// More than one. Adders of their own would be merged behind the late choice between them.
+    has_branches: bool,
 }
 
 fn operand_name(candidate: &Candidate, number: usize) -> String {
@@ -60,8 +62,10 @@ impl Description {
             .map(|it| it.1)
             .duplicates()
             .collect();
+        let has_branches = designs.iter().filter(|it| it.candidate.offset_bits > 0).count() > 1;
         let memory = base.isa.code_space().name.clone();
-        let mut shared = Shared { memory, tables: IndexSet::new(), multipliers, carried: 0 };
+        let mut shared =
+            Shared { memory, tables: IndexSet::new(), multipliers, carried: 0, has_branches };
         let (mut mnemonics, mut instructions) = (Vec::<String>::new(), Vec::new());
         for (design, encoding) in designs.iter().zip(encodings) {
             let candidate = &*design.candidate;
@@ -72,7 +76,7 @@ impl Description {
             });
             let stem = naming::mnemonic(&candidate.function, origin.map(|it| it.name.as_str()));
             // A single word might be a pseudo-instruction's, or a keyword of C.
-            let stem = if stem.contains('.') { stem } else { format!("{stem}.x") };
+            let stem = if stem.contains('.') { stem } else { format!("op.{stem}") };
             let is_free = |name: &String| {
                 !mnemonics.contains(name)
                     && base.isa.instructions().iter().all(|it| it.mnemonic() != name)
@@ -161,7 +165,13 @@ impl Shared {
                 "shared fn multiply{number}(a: u{left}, b: u{right}) -> u{width} {{ {a} * {b} }}"
             )]
         });
-        state.into_iter().chain(tables).chain(multipliers).collect()
+        let target = "shared fn branch_target(from: u32, offset: u32) -> u32 { from + offset }";
+        state
+            .into_iter()
+            .chain(self.has_branches.then(|| vec![target.into()]))
+            .chain(tables)
+            .chain(multipliers)
+            .collect()
     }
 }
 

@@ -15,7 +15,15 @@ const MOST_OPERATIONS: usize = 6;
 pub fn mnemonic(function: &Function, origin: Option<&str>) -> String {
     let graph = &function.graph;
     let stores = function.accesses.iter().any(|it| it.stored.is_some());
-    let operations = graph.terms().filter_map(|it| word(graph, it)).collect_vec();
+    let is_cut_to_size = |&term: &Term| {
+        graph.with_constant(term, And).is_some()
+            && function.accesses.iter().any(|it| it.stored == Some(term))
+    };
+    let operations = graph
+        .terms()
+        .filter(|it| !is_cut_to_size(it))
+        .filter_map(|it| word(graph, it))
+        .collect_vec();
     let origin = origin.map(|name| {
         let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
         words.take(MOST_WORDS).join(".").to_ascii_lowercase()

@@ -80,6 +80,16 @@ impl Facts {
         results.collect()
     }
 
+    /// Takes in one more way to an instruction, and says whether that changes anything.
+    fn meet(&mut self, index: usize, way: &[Fact], is_only_way: bool) -> bool {
+        let old = &mut self.before[index];
+        let new = match old.is_empty() || is_only_way {
+            true => way.to_vec(),
+            false => old.iter().zip(way).map(|(old, &new)| old.widened(new)).collect(),
+        };
+        std::mem::replace(old, new) != *old
+    }
+
     pub fn find(code: &Code) -> Facts {
         let (flow, count) = (&code.flow, code.instructions.len());
         let clobbered = liveness::clobbered(code);
@@ -87,8 +97,10 @@ impl Facts {
         let unknown =
             vec![Fact::unknown(); 64 - used.fold(0, |all, it| all | it).leading_zeros() as usize];
         let mut facts = Facts { before: vec![Vec::new(); count] };
-        let is_start =
-            |&it: &usize| code.instructions[it].is_entry || code.predecessors(it).is_empty();
+        let is_start = |&it: &usize| {
+            !flow.is_called[it]
+                && (code.instructions[it].is_entry || code.predecessors(it).is_empty())
+        };
         // A loop that nothing seems to reach is taken last, as if anything might.
         for starts in [Vec::from_iter((0..count).filter(is_start))]
             .into_iter()
@@ -103,29 +115,28 @@ impl Facts {
                 for (&location, fact) in effect.outputs.iter().zip(facts.results(code, index)) {
                     after[location] = fact;
                 }
-                let is_call = code.instructions[index].is_call();
-                let mut lost =
-                    flow.callees[index].iter().fold(flow.shared, |all, &it| all | clobbered[it]);
-                if !effect.is_transparent() || is_call || flow.is_lost[index] {
-                    lost |= liveness::may_write(code, index);
+                let forget = |facts: &mut [Fact], set: u64| {
+                    members(set)
+                        .take_while(|&it| it < unknown.len())
+                        .for_each(|it| facts[it] = Fact::unknown());
+                };
+                let is_unclear = !effect.is_transparent()
+                    || code.instructions[index].is_call()
+                    || flow.is_lost[index];
+                forget(
+                    &mut after,
+                    flow.shared | if is_unclear { liveness::may_write(code, index) } else { 0 },
+                );
+                for &callee in flow.callees[index].iter().filter(|&&it| flow.is_called[it]) {
+                    open.extend(facts.meet(callee, &after, false).then_some(callee));
                 }
-                members(lost)
-                    .take_while(|&it| it < unknown.len())
-                    .for_each(|it| after[it] = Fact::unknown());
+                flow.callees[index].iter().for_each(|&it| forget(&mut after, clobbered[it]));
                 for &next in flow.next[index].iter().filter(|&&it| it < count) {
-                    let old = &mut facts.before[next];
                     let is_only_way =
                         flow.previous[next].len() == 1 && !code.instructions[next].is_entry;
-                    let new = match old.is_empty() || is_only_way && next > index {
-                        true => after.clone(),
-                        false => {
-                            old.iter().zip(&after).map(|(old, &new)| old.widened(new)).collect()
-                        }
-                    };
-                    if *old != new {
-                        *old = new;
-                        open.insert(next);
-                    }
+                    open.extend(
+                        facts.meet(next, &after, is_only_way && next > index).then_some(next),
+                    );
                 }
             }
         }

@@ -21,6 +21,8 @@ pub struct Flow {
     pub returns: Vec<bool>,
     /// Nothing is known of what follows it.
     pub is_lost: Vec<bool>,
+    /// Only calls that name it lead there, beside what comes before it.
+    pub is_called: Vec<bool>,
     pub has_handlers: bool,
     /// The registers that a trap handler uses and does not put back.
     pub shared: u64,
@@ -99,6 +101,7 @@ impl Code {
             previous: lists.clone(),
             callees: lists,
             returns: flags.clone(),
+            is_called: flags.clone(),
             is_lost: flags,
             ..Flow::default()
         };
@@ -114,7 +117,9 @@ impl Code {
                     (Target::Fixed(address), _) | (_, Some(Indirect::To(address))) => {
                         targets.extend(self.index_of(address));
                         flow.is_lost[index] = targets.is_empty();
-                        entries.extend(targets.iter().filter(|_| maker.is_call() || how.is_some()));
+                        entries
+                            .extend(targets.iter().filter(|_| how.is_some() && !maker.is_call()));
+                        targets.iter().for_each(|&it| flow.is_called[it] |= maker.is_call());
                     }
                     (Target::Register { location, .. }, _) => {
                         flow.returns[index] = !maker.is_call();
@@ -160,7 +165,8 @@ impl Code {
             next.iter().for_each(|&it| flow.previous[it].push(node));
         }
         for (index, instruction) in self.instructions.iter_mut().enumerate() {
-            instruction.is_entry = entries.contains(&index);
+            flow.is_called[index] &= !entries.contains(&index);
+            instruction.is_entry = entries.contains(&index) || flow.is_called[index];
         }
         self.left_alone.dedup();
         self.flow = flow;

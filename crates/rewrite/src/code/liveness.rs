@@ -30,17 +30,38 @@ pub fn may_write(code: &Code, index: usize) -> u64 {
     code.instructions[index].effect.writes | beyond(code, index)
 }
 
-/// For each node, what may be written from there until its function returns.
+/// For each node, what may have changed once its function returns. A register is put back only if
+/// the convention says so, the function stores it on the stack, and its last write loads it from there.
 pub fn clobbered(code: &Code) -> Vec<u64> {
-    let (flow, count) = (&code.flow, code.instructions.len());
-    let mut sets = vec![0; count + 1];
+    let (flow, count, calls) = (&code.flow, code.instructions.len(), &code.isa.family().calls);
+    let (stack, summaries) = (set_of(calls.stack_pointer), summaries(code));
+    let mut sets = vec![[0; 3]; count + 1];
     flow.settle_backwards(|node| {
-        let own = if node < count { may_write(code, node) } else { 0 };
-        let later = flow.next[node].iter().chain(&flow.callees[node]);
-        let new = later.fold(own, |all, &it| all | sets[it]);
+        let any =
+            |nodes: &[usize], part: usize| nodes.iter().fold(0, |all, &it| all | sets[it][part]);
+        let (next, callees) = (&flow.next[node], &flow.callees[node]);
+        let [mut written, mut saved] = [0, 1].map(|it| any(next, it) | any(callees, it));
+        let mut changed = any(callees, 2);
+        if let Some(effect) = code.instructions.get(node).map(|it| &it.effect) {
+            let is_spill = effect.reads & stack != 0
+                && matches!(effect.function.accesses[..], [it] if it.width == 32);
+            written |= may_write(code, node);
+            saved |= if is_spill { effect.reads } else { 0 };
+            changed |= if is_spill { 0 } else { may_write(code, node) };
+        }
+        let is_end = flow.returns[node] || flow.is_lost[node];
+        let passed =
+            next.iter().fold(if is_end { !0 } else { 0 }, |all, &it| all | summaries[it].passed);
+        let new = [written, saved, changed & passed | any(next, 2)];
         std::mem::replace(&mut sets[node], new) != new
     });
-    sets
+    let kept = preserved(code);
+    sets.into_iter().map(|[written, saved, changed]| written & !(kept & saved & !changed)).collect()
+}
+
+/// What the convention has a function keep.
+fn preserved(code: &Code) -> u64 {
+    u64::from(u32::MAX) & !set_of(code.isa.family().calls.scratch.iter().map(|&it| it.into()))
 }
 
 /// From a node until its function returns.
@@ -61,11 +82,10 @@ impl Summary {
     }
 }
 
-pub fn live_before(code: &Code) -> Vec<u64> {
+fn summaries(code: &Code) -> Vec<Summary> {
     let (flow, count, calls) = (&code.flow, code.instructions.len(), &code.isa.family().calls);
     // A return may also be a `longjmp` or a change of thread, which do keep to the convention.
-    let scratch = set_of(calls.scratch.iter().map(|&it| it.into()));
-    let kept = u64::from(u32::MAX) & !scratch | set_of(calls.results.iter().copied());
+    let kept = preserved(code) | set_of(calls.results.iter().copied());
     let mut summaries = vec![Summary::default(); count + 1];
     flow.settle_backwards(|node| {
         let any = |nodes: &[usize]| {
@@ -84,6 +104,11 @@ pub fn live_before(code: &Code) -> Vec<u64> {
         }
         std::mem::replace(&mut summaries[node], new) != new
     });
+    summaries
+}
+
+pub fn live_before(code: &Code) -> Vec<u64> {
+    let (flow, count, summaries) = (&code.flow, code.instructions.len(), summaries(code));
     let mut on_return = vec![0; count + 1];
     let live = |node: usize, on_return: &[u64]| {
         summaries[node].read | summaries[node].passed & on_return[node]

@@ -26,6 +26,10 @@ use flow::Flow;
 
 use crate::lift::{Effect, Location, Target, Transfer, Word};
 use crate::term::Known;
+use coresweep_machine::timing::Cause;
+
+/// The stalls that whatever takes an instruction's place would have too.
+const UNSPARED: [Cause; 3] = [Cause::MisalignedFetch, Cause::InstructionCache, Cause::LoadUse];
 
 pub struct Code {
     pub isa: Arc<Isa>,
@@ -117,7 +121,9 @@ impl Code {
             if let Some(index) = code.index_of(row.address) {
                 let instruction = &mut code.instructions[index];
                 instruction.executions += row.executions;
-                instruction.cycles += row.tally().cycles;
+                let tally = row.tally();
+                instruction.cycles +=
+                    tally.cycles - UNSPARED.map(|it| tally.stalls[it]).iter().sum::<u64>();
             }
         }
         code.connect();

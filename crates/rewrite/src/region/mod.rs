@@ -18,6 +18,7 @@ pub const CYCLE: i64 = 16;
 
 pub type ValueId = usize;
 
+#[derive(Clone)]
 pub struct Region {
     /// Its first instruction.
     pub start: usize,
@@ -29,6 +30,7 @@ pub struct Region {
     pub entries: Option<u64>,
 }
 
+#[derive(Clone)]
 pub struct Step {
     pub role: Role,
     pub effect: Arc<Effect>,
@@ -41,6 +43,7 @@ pub struct Step {
     pub cost: i64,
 }
 
+#[derive(Clone)]
 pub enum Role {
     Plain(usize),
     /// It ends the region, or leads into the next compound.
@@ -53,6 +56,7 @@ pub enum Role {
     },
 }
 
+#[derive(Clone)]
 pub struct Value {
     /// None if it comes from before the region.
     pub step: Option<usize>,

@@ -136,6 +136,10 @@ impl Graph {
             (Add | Sub | Or | Xor, ..) if c == 0 => a,
             _ if op.takes_amount() && c == 0 => a,
             (Mul, ..) if c == 1 => a,
+            (Rem, ..) if c.is_power_of_two() => self.by_constant(And, width, a, c - 1),
+            (Div, ..) if c.is_power_of_two() => {
+                self.by_constant(ShiftRight, width, a, c.ilog2().into())
+            }
             (And, ..) if known.possible & !c == 0 => a,
             (And, ..) if known.possible & c == 0 => self.constant(0),
             (Sub, ..) => self.by_constant(Add, width, a, c.wrapping_neg() & all),
