@@ -6,6 +6,7 @@ mod assembler_pic24;
 mod checking;
 mod command_line;
 mod debugger;
+mod discovery;
 mod engines;
 mod firmware;
 mod fuzzing;

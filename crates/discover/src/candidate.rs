@@ -11,8 +11,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::encoding::{REGISTER_BITS, Room};
 use crate::mine::{Mine, Place};
+use crate::room::{REGISTER_BITS, Room};
 
 const MOST_IMMEDIATES: usize = 2;
 /// A function with more constants than this is too particular to have relatives.

@@ -12,6 +12,7 @@ mod encoding;
 mod limits;
 mod mine;
 mod point;
+mod room;
 mod rough;
 mod search;
 mod select;
@@ -30,8 +31,8 @@ pub use point::{Instruction, Point};
 use rayon::prelude::*;
 pub use text::NAME;
 
-use crate::encoding::Room;
 use crate::mine::Mine;
+use crate::room::Room;
 use crate::select::LEAST_GAIN;
 use crate::workbench::Workbench;
 
@@ -95,7 +96,8 @@ pub fn discover(
         .map(|it| Point::measure(&bench, it))
         .inspect(|_| advance());
     let mut points: Vec<Point> = points.collect::<Result<_>>()?;
-    points.retain(|it| it.added_kge <= budget_kge || it.instructions.is_empty());
+    let has_use = |it: &Point| it.added_kge <= budget_kge && it.speedup.is_none_or(|it| it > 1.0);
+    points.retain(|it| has_use(it) || it.instructions.is_empty());
     points.sort_by(|a, b| a.added_kge.total_cmp(&b.added_kge));
     points.dedup_by(|a, b| a.description == b.description);
     let speedup = |it: &usize| points[*it].speedup.unwrap_or(0.0);

@@ -9,6 +9,8 @@ use rayon::prelude::*;
 /// Code that takes less than this part of the time is passed over.
 const LEAST_SHARE: f64 = 0.001;
 const MOST_STEPS: usize = 4000;
+/// A sum of the squares of regions' steps.
+const HEAVY: usize = 60_000;
 const BREADTH: usize = 10;
 
 pub struct Mine<'a> {
@@ -17,6 +19,8 @@ pub struct Mine<'a> {
     pub weight: f64,
     /// The cost of the measured region.
     pub total: f64,
+    /// Its hot regions are long, so that each choice takes long to judge.
+    pub is_heavy: bool,
     /// By region.
     pub cuts: Vec<Vec<Cut>>,
     /// By region, the outermost one that holds it.
@@ -68,7 +72,9 @@ impl<'a> Mine<'a> {
         let cuts: Vec<Vec<Cut>> =
             regions.all.par_iter().zip(&tree).with_max_len(1).map(of_region).collect();
         let prospects = cuts.iter().map(|it| vec![OnceLock::new(); it.len()]).collect();
-        Mine { subject, weight, total, cuts, tree, prospects }
+        let hot = regions.all.iter().zip(&cuts).filter(|it| !it.1.is_empty());
+        let is_heavy = hot.map(|it| it.0.steps.len().pow(2)).sum::<usize>() > HEAVY;
+        Mine { is_heavy, subject, weight, total, cuts, tree, prospects }
     }
 }
 

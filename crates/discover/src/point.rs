@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::design::Design;
 use crate::limits::Limits;
-use crate::mine::{Mine, Place};
+use crate::mine::Mine;
 use crate::workbench::Workbench;
 
 /// How many of an instruction's places are named.
@@ -83,7 +83,11 @@ impl Point {
         let programs = mines.iter().map(|it| it.subject.workload.name.as_str()).join(", ");
         let outcome = speedup
             .map_or(String::new(), |it| format!(": {it:.2} times as fast for {added_kge:.2} kGE"));
-        let summary = format!("Discovered for {programs} on {}{outcome}.", bench.base.core.name);
+        let base = [&bench.base.core.name]
+            .into_iter()
+            .chain(bench.base.extensions().map(|it| &it.name))
+            .join(" + ");
+        let summary = format!("Discovered for {programs} on {}{outcome}.", base);
         let comment = |it: &Instruction| {
             format!("About {:.0}% of the gain. From {}.", 100.0 * it.share, it.origins.join(", "))
         };
@@ -111,20 +115,7 @@ fn rewrite(
             ));
         }
     };
-    let places: Vec<Place> = set
-        .iter()
-        .flat_map(|it| &it.candidate.places)
-        .copied()
-        .filter(|it| it.program == program)
-        .sorted()
-        .dedup()
-        .collect();
-    let mut rewritten = mine.subject.rewrite(machine, &|region| {
-        let here = places[places.partition_point(|it| it.region < region)..]
-            .iter()
-            .take_while(|it| it.region == region);
-        Cow::Owned(here.map(|it| mine.cuts[region][it.cut].clone()).collect())
-    });
+    let mut rewritten = mine.subject.rewrite(machine, &|region| Cow::Borrowed(&mine.cuts[region]));
     rewritten.uses.drain(..rewritten.uses.len() - set.len());
     Ok(rewritten)
 }

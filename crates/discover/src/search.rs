@@ -16,8 +16,8 @@ pub const ROUNDS: usize = 8;
 const STRETCH: [f64; 4] = [1.0, 1.3, 1.0, 1.12];
 /// For each budget, a round also prices so many of the designs that gain most alone.
 const RIVALS: usize = 1;
-/// How often the netlist of a whole set is built, to come near its budget.
-const FITTINGS: usize = 6;
+/// How often, beyond the effort, the netlist of a whole set is built, to come near its budget.
+const FITTINGS: usize = 2;
 
 pub fn search(
     bench: &Workbench,
@@ -29,11 +29,10 @@ pub fn search(
     for round in 0..ROUNDS {
         let outlook = if round < ROUNDS / 2 { Outlook::Wary } else { Outlook::Hopeful };
         let selector = Selector::new(bench.mines, &designs, bench.room.words, outlook);
+        let exchanges = if round % (ROUNDS / 2) > 1 { effort(bench) - 1 } else { 0 };
         let best: Vec<Selection> = budgets
             .par_iter()
-            .map(|&it| {
-                selector.best(it * STRETCH[round % STRETCH.len()], core, round % (ROUNDS / 2) > 1)
-            })
+            .map(|&it| selector.best(it * STRETCH[round % STRETCH.len()], core, exchanges))
             .collect();
         let rivals = budgets.iter().flat_map(|&it| {
             selector.unpriced_within(it * STRETCH[round % STRETCH.len()]).take(RIVALS)
@@ -62,6 +61,11 @@ pub fn search(
         .collect()
 }
 
+/// How many passes of exchanges a choice is worth.
+fn effort(bench: &Workbench) -> usize {
+    if bench.mines.iter().any(|it| it.is_heavy) { 1 } else { 4 }
+}
+
 /// Instructions share logic and flip-flops, so a set's area is not the sum of theirs. This looks
 /// for the greatest sum whose set keeps to the budget.
 fn fit(
@@ -72,8 +76,8 @@ fn fit(
 ) -> Result<Vec<Design>> {
     let (mut allowance, mut fits, mut exceeds) = (budget, 0.0, f64::INFINITY);
     let (mut best, mut areas) = ((0.0, Vec::new()), BTreeMap::new());
-    for _ in 0..FITTINGS {
-        let selection = selector.best(allowance, &bench.base.core, true);
+    for _ in 0..FITTINGS + effort(bench) {
+        let selection = selector.best(allowance, &bench.base.core, effort(bench));
         let key = selection.chosen.iter().copied().sorted().collect_vec();
         if selection.score > best.0 && !areas.contains_key(&key) {
             let (set, kge) =

@@ -248,7 +248,7 @@ impl<'a> Selector<'a> {
         })
     }
 
-    pub fn best(&self, budget: f64, core: &Core, is_thorough: bool) -> Selection {
+    pub fn best(&self, budget: f64, core: &Core, exchanges: usize) -> Selection {
         let ways = port_choices(core).into_iter().cartesian_product(THRIFT).collect_vec();
         let is_affordable =
             |ports: Ports| self.designs.iter().any(|it| it.ports == ports && it.kge() <= budget);
@@ -261,7 +261,7 @@ impl<'a> Selector<'a> {
         let better =
             |best: Selection, it: Selection| if worth(&it) > worth(&best) { it } else { best };
         let mut best = greedy.collect::<Vec<_>>().into_iter().fold(self.of(&[]), better);
-        for _ in 0..if is_thorough { 3 } else { 0 } {
+        for _ in 0..exchanges {
             let (ports, before) = (self.ports(&best, core), best.chosen.clone());
             let exchanges = before.par_iter().flat_map_iter(|&it| [(it, 1.0), (it, 0.3)]).map(
                 |(design, thrift)| {

@@ -7,8 +7,8 @@ use coresweep_machine::Machine;
 use coresweep_source::{Error, Files, Result};
 
 use crate::design::{Design, Price};
-use crate::encoding::Room;
 use crate::mine::Mine;
+use crate::room::Room;
 use crate::text::{Description, NAME};
 
 /// What a path grows by when its instruction is one of many.

@@ -4,9 +4,9 @@ use coresweep_machine::Machine;
 use coresweep_source::Result;
 use coresweep_workload::Measurement;
 
-use crate::hardware::Estimator;
+use crate::hardware::{self, Added};
 use crate::study::Supplied;
-use crate::{Design, Invocation, Outcome, Outline, Point, ResultFolder, Results, measure};
+use crate::{Design, Invocation, Outcome, Outline, Point, Results, measure};
 
 pub struct Gathered<'a> {
     pub design: Design,
@@ -23,11 +23,11 @@ pub struct GatheredRun<'a> {
 
 impl Results {
     /// The first machine is the baseline.
-    pub fn gather(outline: Outline, folder: &ResultFolder, all: Vec<Gathered>) -> Result<Results> {
-        let estimator = Estimator::new(&folder.store());
+    pub fn gather(outline: Outline, all: Vec<Gathered>) -> Result<Results> {
         let (mut designs, mut points) = (Vec::new(), Vec::new());
         for (index, Gathered { design, machine, runs }) in all.into_iter().enumerate() {
-            let hardware = Some(estimator.hardware(machine, &Supplied::default())?);
+            let hardware =
+                Some(hardware::priced(machine, Added::of(machine)?, &Supplied::default()));
             designs.push(Design { hardware, ..design });
             points.extend(runs.into_iter().map(
                 |GatheredRun { workload, variant, invocation, measured }| Point {

@@ -23,7 +23,7 @@ type Item = (String, f64, Trust);
 /// What a machine's extensions add to its core.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Added {
+pub struct Added {
     items: Vec<Item>,
     delay_ps: f64,
     path_ps: f64,
@@ -41,49 +41,7 @@ impl Estimator {
     }
 
     pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Hardware> {
-        let Added { items: mut added, mut delay_ps, path_ps } = self.added(machine)?;
-        let parts = machine.core.area.parts.iter();
-        let mut core: Vec<_> = parts.map(|it| (it.name.clone(), it.kge, it.trust)).collect();
-        if let Some(area) = &supplied.core_area {
-            core = vec![supplied_item(area)];
-        }
-        if let Some(area) = &supplied.area {
-            added = vec![supplied_item(area)];
-            core.retain(|_| !area.includes_core);
-        }
-        let mut clock = Clock::new(&machine.core, path_ps);
-        if let Some(ps) = supplied.core_period_ps {
-            clock = clock.with_supplied_core(ps);
-        }
-        match supplied.timing {
-            Some(SuppliedTiming::Period(ps)) => clock = clock.with_supplied_period(ps),
-            Some(SuppliedTiming::Delay(ps)) => {
-                clock = clock.with_supplied_path(path_ps - delay_ps + ps);
-                delay_ps = ps;
-            }
-            None => {}
-        }
-        let estimated = |items: &[Item]| {
-            thousandths(items.iter().filter(|it| it.2 == Trust::Estimated).map(|it| it.1).sum())
-        };
-        let all = [&core[..], &added].concat();
-        let item = |(name, kge, trust): &Item| AreaItem {
-            name: name.clone(),
-            kge: thousandths(*kge),
-            trust: (*trust).into(),
-        };
-        let items: Vec<AreaItem> = all.iter().map(item).collect();
-        Ok(Hardware {
-            area_kge: thousandths(items.iter().map(|item| item.kge).sum()),
-            core_kge: thousandths(machine.core.area.kge),
-            estimated_kge: estimated(&all),
-            estimated_core_kge: estimated(&core),
-            delay_ps,
-            clock: Some(clock),
-            items,
-            cycles_trust: machine.cycles_trust(),
-            area_trust: all.iter().map(|it| it.2).min().unwrap_or_default().into(),
-        })
+        Ok(priced(machine, self.added(machine)?, supplied))
     }
 
     fn added(&self, machine: &Machine) -> Result<Added> {
@@ -98,13 +56,65 @@ impl Estimator {
     }
 
     fn estimate(&self, machine: &Machine, key: String) -> Result<Added> {
-        let report = coresweep_hw::estimate(machine)?;
-        let items = report.items.into_iter().filter(|item| item.group != Group::Core);
-        let items = items.map(|item| (item.name, item.kge, item.trust)).collect();
-        let added = Added { items, delay_ps: report.delay_ps, path_ps: report.path_ps };
+        let added = Added::of(machine)?;
         // A store that cannot be written is no fault of this machine; its first point will say so.
         self.store.put(key, &added).ok();
         Ok(added)
+    }
+}
+
+impl Added {
+    pub fn of(machine: &Machine) -> Result<Added> {
+        let report = coresweep_hw::estimate(machine)?;
+        let items = report.items.into_iter().filter(|item| item.group != Group::Core);
+        let items = items.map(|item| (item.name, item.kge, item.trust)).collect();
+        Ok(Added { items, delay_ps: report.delay_ps, path_ps: report.path_ps })
+    }
+}
+
+pub fn priced(machine: &Machine, added: Added, supplied: &Supplied) -> Hardware {
+    let Added { items: mut added, mut delay_ps, path_ps } = added;
+    let parts = machine.core.area.parts.iter();
+    let mut core: Vec<_> = parts.map(|it| (it.name.clone(), it.kge, it.trust)).collect();
+    if let Some(area) = &supplied.core_area {
+        core = vec![supplied_item(area)];
+    }
+    if let Some(area) = &supplied.area {
+        added = vec![supplied_item(area)];
+        core.retain(|_| !area.includes_core);
+    }
+    let mut clock = Clock::new(&machine.core, path_ps);
+    if let Some(ps) = supplied.core_period_ps {
+        clock = clock.with_supplied_core(ps);
+    }
+    match supplied.timing {
+        Some(SuppliedTiming::Period(ps)) => clock = clock.with_supplied_period(ps),
+        Some(SuppliedTiming::Delay(ps)) => {
+            clock = clock.with_supplied_path(path_ps - delay_ps + ps);
+            delay_ps = ps;
+        }
+        None => {}
+    }
+    let estimated = |items: &[Item]| {
+        thousandths(items.iter().filter(|it| it.2 == Trust::Estimated).map(|it| it.1).sum())
+    };
+    let all = [&core[..], &added].concat();
+    let item = |(name, kge, trust): &Item| AreaItem {
+        name: name.clone(),
+        kge: thousandths(*kge),
+        trust: (*trust).into(),
+    };
+    let items: Vec<AreaItem> = all.iter().map(item).collect();
+    Hardware {
+        area_kge: thousandths(items.iter().map(|item| item.kge).sum()),
+        core_kge: thousandths(machine.core.area.kge),
+        estimated_kge: estimated(&all),
+        estimated_core_kge: estimated(&core),
+        delay_ps,
+        clock: Some(clock),
+        items,
+        cycles_trust: machine.cycles_trust(),
+        area_trust: all.iter().map(|it| it.2).min().unwrap_or_default().into(),
     }
 }
 

@@ -64,8 +64,11 @@ impl Cut {
     pub fn cost(&self, region: &Region, cycles: Cycles) -> i64 {
         let entries = region.entries.filter(|_| self.function.repeats);
         let runs = entries.map_or(region.executions, |it| it.max(region.executions / MOST_ROUNDS));
-        // The loop's own branch stays, for whatever rounds are left.
-        let once = u64::from(cycles.once) + u64::from(entries.is_some());
+        // One that loads, stores or branches is timed as those are, which its toll holds.
+        let is_custom = self.accesses.is_empty() && self.branch.is_none();
+        let first = if is_custom { region.pace.added } else { region.pace.plain };
+        // A loop's own branch stays, for whatever rounds are left.
+        let once = first + u64::from(cycles.once) - 1 + entries.map_or(0, |_| region.pace.plain);
         let total = runs * once + region.executions * u64::from(cycles.each_round);
         total as i64 * crate::region::CYCLE + i64::from(cycles.once) + self.toll
     }

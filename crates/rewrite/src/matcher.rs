@@ -72,7 +72,8 @@ impl<'a> Matcher<'a> {
         // State that nothing reads before writing it is only room to work in.
         let is_scratch = samples.iter().all(|it| !it.1.reads_state)
             && isa.registers().iter().all(|it| !machine.is_added(it.module));
-        let pattern = |&(id, _): &_| Pattern::new(isa, id, nop, is_scratch).map_err(|it| (id, it));
+        let pattern =
+            |&(id, _): &_| Pattern::new(machine, id, nop, is_scratch).map_err(|it| (id, it));
         Matcher {
             isa,
             nop,
@@ -197,7 +198,13 @@ fn ticks(block: &Block) -> u32 {
 }
 
 impl Pattern {
-    fn new(isa: &Isa, id: InstructionId, nop: Word, is_scratch: bool) -> Result<Pattern, Obstacle> {
+    fn new(
+        machine: &Machine,
+        id: InstructionId,
+        nop: Word,
+        is_scratch: bool,
+    ) -> Result<Pattern, Obstacle> {
+        let (isa, pipeline) = (&*machine.isa, &machine.core.pipeline);
         let (instruction, encoding) = (&isa[id], &isa[id].encoding);
         let is_target = |number: usize| {
             let mut parts = instruction.syntax.parts.iter();
@@ -226,12 +233,16 @@ impl Pattern {
         {
             return Err(Obstacle::FixedRegisters);
         }
-        let (body, mut each_round) = (isa.instruction_body(id, bits), 0);
+        let (body, mut each_round, mut slower) = (isa.instruction_body(id, bits), 0, 0);
         body.block.visit(&mut |stmt| match stmt {
             Stmt::Loop { body, .. } if effect.function.repeats => each_round = ticks(body),
+            Stmt::Class(class, _) if effect.function.accesses.is_empty() => {
+                slower =
+                    pipeline.cycles_of(&class.name).saturating_sub(pipeline.cycles_of("custom"));
+            }
             _ => {}
         });
-        let cycles = Cycles { once: 1 + ticks(&body.block) - each_round, each_round };
+        let cycles = Cycles { once: 1 + slower + ticks(&body.block) - each_round, each_round };
         let (outline, (whole, by_immediates)) = (effect.function.outline(), Default::default());
         Ok(Pattern { id, cycles, outline, registers, immediates, word, whole, by_immediates })
     }

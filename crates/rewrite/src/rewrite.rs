@@ -85,7 +85,7 @@ impl Rewriter<'_> {
                         offers.push(Offer { cut, cost });
                         words.push(word);
                     }
-                    Err(miss) if cut.worth > cost => {
+                    Err(miss) if cut.worth > cost && cut.steps > 1 => {
                         misses.push((found.pattern.id, miss, cut.root))
                     }
                     Err(_) => {}

@@ -8,6 +8,7 @@ use crate::cover::{Cover, Offer};
 use crate::lift::CONDITION;
 use crate::region::{Order, Region, Role, ValueId};
 use crate::rename::{Life, rename};
+use smallvec::SmallVec;
 use std::iter::repeat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub enum Registers {
     /// As if there were any number. The order cannot be used.
     Ignored,
 }
+
+type Few = SmallVec<[usize; 6]>;
 
 struct Node {
     entry: Entry,
@@ -179,16 +182,18 @@ fn nodes(region: &Region, offers: &[Offer], cover: &Cover) -> Vec<Node> {
 }
 
 /// For each node, those that must come after it.
-fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec<Vec<usize>> {
+fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec<Few> {
     let count = region.values.len();
-    let (mut readers, mut writers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    let (mut readers, mut writers) = (vec![Few::new(); count], vec![Few::new(); count]);
     for (index, node) in nodes.iter().enumerate() {
         node.reads.iter().for_each(|&it| readers[it].push(index));
         node.makes.iter().for_each(|&it| writers[it].push(index));
     }
-    let mut edges = vec![Vec::new(); nodes.len()];
+    let mut edges = vec![Few::new(); nodes.len()];
     let mut order = |earlier: &[usize], later: &[usize]| {
-        earlier.iter().for_each(|&from| edges[from].extend(later.iter().filter(|&&it| it != from)));
+        earlier
+            .iter()
+            .for_each(|&from| edges[from].extend(later.iter().copied().filter(|&it| it != from)));
     };
     let mut held: [Option<ValueId>; 64] = [None; 64];
     let mut accesses: Vec<ValueId> = Vec::new();
@@ -198,7 +203,7 @@ fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec
         }
         let maker = cover.makers[id].map(Entry::Offer).or(value.step.map(Entry::Step));
         order(
-            &Vec::from_iter(
+            &Few::from_iter(
                 writers[id].iter().copied().filter(|&it| Some(nodes[it].entry) == maker),
             ),
             &readers[id],
@@ -238,7 +243,7 @@ fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec
 }
 
 /// As near to the old order as the edges allow. It stops short at a circle.
-fn sorted(nodes: &[Node], edges: &[Vec<usize>]) -> Vec<usize> {
+fn sorted(nodes: &[Node], edges: &[Few]) -> Vec<usize> {
     let mut waiting = vec![0; nodes.len()];
     edges.iter().flatten().for_each(|&it| waiting[it] += 1);
     let mut ready: BinaryHeap<_> =

@@ -77,7 +77,7 @@ impl<'a> Subject<'a> {
             return Err(Error::new(title, error.help()));
         }
         observed.profile = std::mem::take(&mut original.profile);
-        let code = Code::read(&isa, &program, &observed)?;
+        let code = Code::read(&isa, &machine.core.pipeline, &program, &observed)?;
         original.profile = observed.profile;
         Ok(Subject { workload, variant, options, original, regions: Regions::find(&code), code })
     }

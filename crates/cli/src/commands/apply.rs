@@ -47,6 +47,7 @@ impl Arguments {
             terminal::print_json(&json!({
                 "cycles_before": before,
                 "cycles": after,
+                "checked": measured.checked,
                 "instructions": Vec::from_iter(rewritten.uses.iter().map(as_json)),
                 "left_alone": left_alone(&subject),
             }))?;
@@ -61,11 +62,20 @@ impl Arguments {
             .iter()
             .try_for_each(|it| terminal::print(format!("Left alone: {it}")))?;
         let [from, to] = [before, after].map(|it| number(it as f64, 0));
+        let outcome = match before as f64 / after as f64 {
+            1.0 => "no change".into(),
+            gain @ 1.0.. => format!("{gain:.2} times fewer"),
+            _ => "so it has become slower".into(),
+        };
+        let check = if measured.checked {
+            "Its output is the same"
+        } else {
+            "It exits as before, and has no output to compare"
+        };
+        let path = self.output.display();
         terminal::print(format!(
-            "\n{}: {from} cycles before and {to} after, {:.2} times fewer, with the same output.\nWrote {}",
-            job.title(),
-            before as f64 / after as f64,
-            self.output.display()
+            "\n{}: {from} cycles before and {to} after, {outcome}.\n{check}. Wrote {path}",
+            job.title()
         ))?;
         Ok(ExitCode::SUCCESS)
     }

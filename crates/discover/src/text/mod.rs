@@ -13,6 +13,7 @@ use crate::candidate::Candidate;
 use crate::design::{Design, Factors, product};
 use crate::encoding::{Bit, Encoding, Part};
 use crate::mine::Mine;
+use coresweep_rewrite::MOST_ROUNDS;
 
 pub const NAME: &str = "discovered";
 
@@ -91,6 +92,9 @@ impl Description {
                 body::statements(design, &mut shared).into_iter().map(|it| format!("    {it}")),
             );
             lines.push("}".into());
+            if candidate.function.repeats {
+                lines.insert(0, format!("// It leaves after {MOST_ROUNDS} rounds at most, so run it again while its condition holds."));
+            }
             mnemonics.push(mnemonic);
             instructions.push((lines, design.clone()));
         }

@@ -100,6 +100,11 @@ impl Pipeline {
         if is_quicker && is_outside { ClassId(CUSTOM as u16) } else { class }
     }
 
+    /// Of an instruction of a class, when nothing holds it up.
+    pub fn cycles_of(&self, name: &str) -> u32 {
+        self.timing_of(self.class(name)).cycles.max(1) as u32
+    }
+
     pub fn class_name(&self, class: ClassId) -> &str {
         self.classes.get_index(class.0.into()).map_or("", |(name, _)| name)
     }

@@ -128,7 +128,10 @@ impl Facts {
                     flow.shared | if is_unclear { liveness::may_write(code, index) } else { 0 },
                 );
                 for &callee in flow.callees[index].iter().filter(|&&it| flow.is_called[it]) {
-                    open.extend(facts.meet(callee, &after, false).then_some(callee));
+                    // What a function is given to call is a pointer.
+                    let given =
+                        Vec::from_iter(after.iter().map(|&it| Fact { is_computed: false, ..it }));
+                    open.extend(facts.meet(callee, &given, false).then_some(callee));
                 }
                 flow.callees[index].iter().for_each(|&it| forget(&mut after, clobbered[it]));
                 for &next in flow.next[index].iter().filter(|&&it| it < count) {

@@ -26,7 +26,7 @@ use flow::Flow;
 
 use crate::lift::{Effect, Location, Target, Transfer, Word};
 use crate::term::Known;
-use coresweep_machine::timing::Cause;
+use coresweep_machine::timing::{Cause, Pipeline};
 
 /// The stalls that whatever takes an instruction's place would have too.
 const UNSPARED: [Cause; 3] = [Cause::MisalignedFetch, Cause::InstructionCache, Cause::LoadUse];
@@ -39,12 +39,20 @@ pub struct Code {
     pub instructions: Vec<Instruction>,
     /// Functions with a jump whose targets are not all known.
     pub left_alone: Vec<Range<u32>>,
+    pub(crate) pace: Pace,
     /// The longest first.
     pub nops: Vec<Word>,
     pub(crate) read_only: Vec<Range<u32>>,
     flow: Flow,
     facts: Facts,
     live: Vec<u64>,
+}
+
+/// The least cycles of one of the core's instructions, and of an added one, with their fetch.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub plain: u64,
+    pub added: u64,
 }
 
 pub struct Instruction {
@@ -102,7 +110,12 @@ impl Instruction {
 }
 
 impl Code {
-    pub fn read(isa: &Arc<Isa>, program: &Program, observed: &Observed) -> Result<Code> {
+    pub fn read(
+        isa: &Arc<Isa>,
+        pipeline: &Pipeline,
+        program: &Program,
+        observed: &Observed,
+    ) -> Result<Code> {
         let conventions = conventions(isa)?;
         let nops: Vec<Word> = conventions.nops.iter().filter_map(|&it| Word::of(isa, it)).collect();
         let mut code = Code {
@@ -112,6 +125,7 @@ impl Code {
             program: program.clone(),
             conventions,
             left_alone: Vec::new(),
+            pace: Pace { plain: 1, added: 1 },
             nops,
             flow: Flow::default(),
             facts: Facts::default(),
@@ -126,6 +140,11 @@ impl Code {
                     tally.cycles - UNSPARED.map(|it| tally.stalls[it]).iter().sum::<u64>();
             }
         }
+        let quickest =
+            code.instructions.iter().filter_map(|it| it.cycles.checked_div(it.executions)).min();
+        let [alu, custom] = ["alu", "custom"].map(|it| u64::from(pipeline.cycles_of(it)));
+        let plain = quickest.unwrap_or(0).max(alu);
+        code.pace = Pace { plain, added: plain - alu + custom };
         code.connect();
         code.live = liveness::live_before(&code);
         counts::find_taken(&mut code);

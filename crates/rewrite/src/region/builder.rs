@@ -21,8 +21,14 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(code: &'a Code, start: usize) -> Builder<'a> {
         let executions = code.instructions[start].executions;
-        let region =
-            Region { start, steps: Vec::new(), values: Vec::new(), executions, entries: None };
+        let region = Region {
+            start,
+            steps: Vec::new(),
+            values: Vec::new(),
+            executions,
+            pace: code.pace,
+            entries: None,
+        };
         Builder { code, region, current: [None; 64] }
     }
 
@@ -209,7 +215,9 @@ impl<'a> Builder<'a> {
         for step in steps {
             let all = step.instructions().iter().map(|&it| &self.code.instructions[it]);
             let cost = all.clone().map(|it| it.cycles as i64 * CYCLE + 1).sum();
-            let stalls = |it: &Instruction| it.cycles.saturating_sub(it.executions) as i64 * CYCLE;
+            let stalls = |it: &Instruction| {
+                it.cycles.saturating_sub(it.executions * self.code.pace.plain) as i64 * CYCLE
+            };
             let accessing = all.clone().filter(|it| !it.effect.function.accesses.is_empty());
             let access_toll = accessing.map(stalls).sum::<i64>()
                 / step.effect.function.accesses.len().max(1) as i64;

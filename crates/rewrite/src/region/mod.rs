@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use builder::Builder;
 
-use crate::code::Code;
+use crate::code::{Code, Pace};
 use crate::function::Access;
 use crate::lift::{CONDITION, Effect, Location};
 use crate::term::{Known, Term};
@@ -26,6 +26,7 @@ pub struct Region {
     /// In order of definition.
     pub values: Vec<Value>,
     pub executions: u64,
+    pub(crate) pace: Pace,
     /// If it ends with a branch to its own start, how often that loop was entered.
     pub entries: Option<u64>,
 }

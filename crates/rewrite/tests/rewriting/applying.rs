@@ -87,11 +87,7 @@ fn a_near_miss_has_its_reason() {
     has("xor t1, a1, a2; addi a0, t1, 5", "almost", Miss::Different);
     has("mul t1, a1, a2; add a0, t1, a3", "mac", Miss::Registers);
     has("add t1, a3, a1; add a0, t1, a2; sw t1, 4(s0)", "add3", Miss::NoGain);
-    has(
-        "add t1, a3, a1; sub a1, a4, t1; sw a1, 4(s0); mul t2, a3, a4; sub a3, a1, a2; add a3, a3, t2; mv a0, a3",
-        "mac",
-        Miss::Overwritten,
-    );
+    has("mul t2, a3, a4; sub a3, a1, a2; add a3, a3, t2; or a0, a3, a2", "mac", Miss::Overwritten);
     let uses = try_apply("ibex example-mac", ROTATE).unwrap().uses;
     assert!(uses.iter().all(|it| it.obstacle == Some(Obstacle::State)));
 }

@@ -6,13 +6,16 @@ use coresweep_discover::{Discovery, NAME, Point};
 use coresweep_explore::{
     Design, Gathered, GatheredRun, Invocation, Metric, Outline, Results, Value, write_file,
 };
-use coresweep_report::{FILES, result_folder};
+use coresweep_report::FILES;
 use coresweep_source::{Error, Files, Location, Result};
 
 use super::Arguments;
 use crate::commands::sweep::usual_folder;
 use crate::job::Job;
 use crate::rewriting::write_program;
+use std::fs;
+
+const POINTS: &str = "points";
 
 pub struct Folder<'a> {
     pub path: PathBuf,
@@ -26,7 +29,7 @@ pub struct Folder<'a> {
 
 /// What a point's extension and the folder of its programs are called, from the results' folder.
 pub fn point_name(number: usize) -> String {
-    format!("points/{NAME}-{number}")
+    format!("{POINTS}/{NAME}-{number}")
 }
 
 fn file_name(job: &Job) -> String {
@@ -59,12 +62,8 @@ impl<'a> Folder<'a> {
         let name = format!("discover-{}", Location::Disk(programs[0].clone().into()).stem());
         let path = arguments.out.clone().map_or_else(|| usual_folder(&name), Ok)?;
         let folder = Folder { path, name, files, arguments, jobs, programs };
-        let names = [
-            folder.chosen_files(),
-            FILES.map(String::from).to_vec(),
-            vec!["points".into(), "store".into()],
-        ]
-        .concat();
+        let names =
+            [folder.chosen_files(), FILES.map(String::from).to_vec(), vec![POINTS.into()]].concat();
         for (index, name) in names.iter().enumerate() {
             if names[..index].iter().any(|it| it.eq_ignore_ascii_case(name)) {
                 let title = format!("two of the files to write would be called `{name}`");
@@ -75,7 +74,22 @@ impl<'a> Folder<'a> {
         let outputs = Vec::from_iter(names.iter().map(String::as_str));
         coresweep_explore::ResultFolder { path: &folder.path, outputs: &outputs }
             .admit(&folder.name)?;
+        let text = |path: &Path| fs::read(path).ok();
+        let (chosen, mut points) =
+            (folder.path.join(format!("{NAME}.isa")), folder.earlier_points(0));
+        if text(&chosen).is_some_and(|chosen| {
+            points.all(|it| text(&it.with_extension("isa")).as_ref() != Some(&chosen))
+        }) {
+            let title = format!("`{}` has been edited, and would be replaced", chosen.display());
+            return Err(Error::new(title, "choose another folder with `--out`, or move that file"));
+        }
         Ok(folder)
+    }
+
+    /// The folders of an earlier discovery's points, from this number on.
+    fn earlier_points(&self, first: usize) -> impl Iterator<Item = PathBuf> + use<> {
+        let path = self.path.clone();
+        (first..).map(move |it| path.join(point_name(it))).take_while(|it| it.is_dir())
     }
 
     pub fn chosen_files(&self) -> Vec<String> {
@@ -102,6 +116,16 @@ impl<'a> Folder<'a> {
             self.write_point(point, &format!("{name}.isa"), &self.path.join(&name))?;
             gathered.push(self.gathered(point, (number > 0).then_some(&name), &name));
         }
+        for stale in self.earlier_points(found.points.len()) {
+            for file in
+                self.programs.iter().map(|it| stale.join(it)).chain([stale.with_extension("isa")])
+            {
+                self.files.refuse_overwrite(&file)?;
+                fs::remove_file(file).ok();
+            }
+            // It stays if it holds anything else.
+            fs::remove_dir(stale).ok();
+        }
         let programs = &self.arguments.programs;
         let outline = Outline {
             name: self.name.clone(),
@@ -119,7 +143,7 @@ impl<'a> Folder<'a> {
             max_cycles: self.arguments.max_cycles,
             ..Outline::default()
         };
-        Results::gather(outline, &result_folder(&self.path), gathered)
+        Results::gather(outline, gathered)
     }
 
     fn gathered<'b>(
@@ -154,7 +178,7 @@ impl<'a> Folder<'a> {
             };
             GatheredRun {
                 workload,
-                variant: if extension.is_some() { "rewritten" } else { "original" },
+                variant: &job.workload.default_variant().name,
                 invocation: Invocation { program, arguments: self.arguments.arguments.clone() },
                 measured: &point.runs[index].1,
             }

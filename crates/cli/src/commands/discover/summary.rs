@@ -17,7 +17,9 @@ pub fn text(found: &Discovery, subjects: &[Subject], budget_kge: f64) -> String 
     let point = &found.points[found.chosen];
     let speedup = point.speedup.unwrap_or(1.0);
     let mut parts = vec![match point.instructions.len() {
-        0 => format!("Nothing can be won within {budget_kge} kGE."),
+        0 => format!(
+            "Nothing can be won within {budget_kge} kGE, of which the interface would take about 0.45."
+        ),
         instructions => format!(
             "The fastest within {budget_kge} kGE is {}: {speedup:.2} times as fast, with {} and {:.2} kGE.",
             point_name(found.chosen).trim_start_matches("points/"),
@@ -26,7 +28,9 @@ pub fn text(found: &Discovery, subjects: &[Subject], budget_kge: f64) -> String 
         ),
     }];
     let heading = ["instruction", "gain", "sites", "executions", "from"].map(String::from).to_vec();
-    let rows = point.instructions.iter().map(|it| {
+    let mut by_share = Vec::from_iter(&point.instructions);
+    by_share.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let rows = by_share.into_iter().map(|it| {
         let [sites, executions] = [it.sites as f64, it.executions as f64].map(|it| number(it, 0));
         let origins = coresweep_report::printable(&it.origins.join(", "));
         vec![it.mnemonic.clone(), format!("{:.0}%", 100.0 * it.share), sites, executions, origins]
