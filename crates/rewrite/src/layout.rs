@@ -72,7 +72,8 @@ pub fn lay_out(code: &Code, isa: &Isa, edits: &[Edit]) -> (Program, Vec<bool>) {
         match Layout::new(code, isa, made, &pins).write() {
             Ok(program) => return (program, is_made),
             Err(remedies) => remedies.into_iter().for_each(|remedy| match remedy {
-                Remedy::Pin(more) => pins.extend(more),
+                Remedy::Pin(more) => pins
+                    .extend(more.iter().flat_map(|&it| [it, it - usize::from(code.is_slot(it))])),
                 Remedy::Drop(edit) => is_made[edit] = false,
             }),
         }

@@ -217,7 +217,9 @@ fn edges(region: &Region, nodes: &[Node], cover: &Cover, floats: &[bool]) -> Vec
         if let Some(own) = value.order().filter(|&it| it > Order::ReadOnly) {
             for &earlier in &accesses {
                 let other = region.values[earlier].order().expect("it is an access");
-                if own.max(other) == Order::Store || own.min(other) == Order::Strict {
+                if own.max(other) == Order::Store
+                    || own.max(other) == Order::Strict && own.min(other) >= Order::Global
+                {
                     order(&writers[earlier], &writers[id]);
                 }
             }

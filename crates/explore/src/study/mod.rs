@@ -163,8 +163,11 @@ impl Reader<'_> {
 
     /// A shipped name in its own spelling, or else the path as it is written.
     fn resolve(&self, kinds: &[Kind], name: &str) -> Result<String> {
-        Ok(match self.files.find(kinds, name, Some(&self.source.location))? {
-            shipped @ Location::Shipped(_) if !name.contains('/') => shipped.stem(),
+        let find = |name: &str| self.files.find(kinds, name, Some(&self.source.location));
+        let has_name =
+            |it: &Location| !name.contains('/') && find(&it.stem()).is_ok_and(|named| named == *it);
+        Ok(match find(name)? {
+            shipped @ Location::Shipped(_) if has_name(&shipped) => shipped.stem(),
             _ => name.to_owned(),
         })
     }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use coresweep_ir::BinaryOp::{Add, Or};
+use coresweep_ir::BinaryOp::{Add, Or, Sub};
 
-use super::Code;
 use super::decode::stored_words;
+use super::{Code, Instruction};
+use crate::term::Kind;
 
 impl Code {
     fn begins_a_run(&self, index: usize) -> bool {
@@ -22,7 +23,8 @@ impl Code {
         let targets = words.filter_map(|(at, word)| {
             self.index_of(word).filter(|&it| at % 4 == 0 || self.begins_a_run(it))
         });
-        targets.chain(self.index_of(self.program.entry)).collect()
+        let others = self.hidden.exits.iter().chain([&self.program.entry]);
+        targets.chain(others.filter_map(|&it| self.index_of(it))).collect()
     }
 
     /// Those that some register is seen to hold, and those whose two halves the program has.
@@ -52,6 +54,25 @@ impl Code {
         let starts = (0..self.instructions.len()).filter(|&it| self.begins_a_run(it));
         let whole = constants.iter().filter_map(|&it| self.index_of(it));
         starts.filter(has_halves).chain(whole).collect()
+    }
+
+    /// Those whose address is added to something unknown, as a label's is in threaded code.
+    pub(super) fn summed_labels(&self) -> BTreeSet<usize> {
+        let of_instruction = |(index, instruction): (usize, &Instruction)| {
+            let (graph, inputs) = (&instruction.effect.function.graph, &instruction.effect.inputs);
+            let is_sum = instruction
+                .effect
+                .function
+                .results
+                .iter()
+                .any(|&it| matches!(graph[it].kind, Kind::Binary(Add | Sub)));
+            match Vec::from_iter(inputs.iter().map(|&it| self.known_before(index, it).constant()))[..]
+            {
+                [Some(label), None] | [None, Some(label)] if is_sum => self.index_of(label as u32),
+                _ => None,
+            }
+        };
+        self.instructions.iter().enumerate().filter_map(of_instruction).collect()
     }
 
     /// What ran though nothing that ran leads there, such as a trap's vector.

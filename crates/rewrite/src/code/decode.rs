@@ -1,6 +1,6 @@
 //! Finds the instructions among the bytes: from what is surely code, down to what only could be.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use coresweep_ir::{Expr, Stmt};
@@ -10,9 +10,20 @@ use coresweep_spec::Isa;
 use rustc_hash::FxHashMap;
 
 use super::{Instruction, Observed};
-use crate::lift::{Effect, Word, lift};
+use crate::lift::{Effect, Target, Word, lift};
 
 const MOST_BYTES: u64 = 2 << 20;
+
+/// Code that something may lead to, and that lies across the instructions which were found.
+#[derive(Default)]
+pub struct Hidden {
+    /// The addresses of those instructions.
+    pub covered: BTreeSet<u32>,
+    /// Where it leads.
+    pub exits: Vec<u32>,
+    pub reads: u64,
+    pub writes: u64,
+}
 
 struct Decoder<'a> {
     isa: &'a Isa,
@@ -31,7 +42,7 @@ pub fn decode(
     program: &Program,
     observed: &Observed,
     nop: Word,
-) -> Result<Vec<Instruction>> {
+) -> Result<(Vec<Instruction>, Hidden)> {
     if program.code_bytes > MOST_BYTES {
         let title = format!("`{}` has more code than the limit of 2 MiB", program.name);
         return Err(Error::new(title, "link only the part that is to be made faster"));
@@ -50,13 +61,22 @@ pub fn decode(
         }
     }
     let functions = program.symbols.iter().filter(|it| it.kind == SymbolKind::Function);
-    let starts = observed.executed.iter().copied().chain(functions.map(|it| it.address));
-    starts.chain(stored_words(program, 4).map(|it| it.1)).for_each(|it| decoder.follow(it));
+    observed
+        .executed
+        .iter()
+        .copied()
+        .chain(functions.map(|it| it.address))
+        .for_each(|it| decoder.follow(it));
+    let trusted: BTreeSet<u32> = decoder.found.keys().copied().collect();
+    // Compilers leave no gaps, so reading on finds more true boundaries than pointers would.
     let step = alignment(isa) as usize;
     for address in program.code_ranges.iter().flat_map(|it| it.clone().step_by(step)) {
-        decoder.follow(address);
+        decoder.add(address);
     }
-    Ok(decoder.found.into_values().collect())
+    let targets = decoder.found.values().filter_map(Instruction::target);
+    let hidden =
+        decoder.hidden(targets.chain(stored_words(program, 4).map(|it| it.1)).collect(), &trusted);
+    Ok((decoder.found.into_values().collect(), hidden))
 }
 
 pub fn alignment(isa: &Isa) -> u32 {
@@ -85,6 +105,43 @@ impl Decoder<'_> {
                 open.extend((goes_on || it.is_delayed()).then_some(it.end()));
             }
         }
+    }
+
+    fn hidden(&mut self, mut open: Vec<u32>, trusted: &BTreeSet<u32>) -> Hidden {
+        let (mut hidden, mut seen, step) =
+            (Hidden::default(), BTreeSet::new(), alignment(self.isa));
+        while let Some(address) = open.pop() {
+            let around = self
+                .found
+                .range(..address)
+                .next_back()
+                .filter(|it| it.1.end() > address)
+                .map(|it| *it.0);
+            let is_aligned = address.is_multiple_of(step);
+            let Some(around) =
+                around.filter(|it| is_aligned && !trusted.contains(it) && seen.insert(address))
+            else {
+                continue;
+            };
+            let Some((id, bits)) =
+                self.program.bytes_from(address).and_then(|it| self.isa.decode(it))
+            else {
+                continue;
+            };
+            let (effect, end) = (
+                self.effect(Word { id, bits }, address),
+                address.saturating_add(self.isa[id].length),
+            );
+            hidden.covered.extend(self.found.range(around..end).map(|it| *it.0));
+            (hidden.reads, hidden.writes) =
+                (hidden.reads | effect.reads, hidden.writes | effect.writes);
+            let target = effect
+                .transfer
+                .and_then(|it| if let Target::Fixed(it) = it.target { Some(it) } else { None });
+            open.extend(target.into_iter().chain([end]));
+            hidden.exits.extend(target.into_iter().chain([end]));
+        }
+        hidden
     }
 
     fn add(&mut self, address: u32) -> Option<&Instruction> {

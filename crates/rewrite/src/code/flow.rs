@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use coresweep_family::ReturnAddress;
 use coresweep_program::SymbolKind;
 
-use super::{Code, Facts};
+use super::{Code, Facts, set_of};
 use crate::lift::Target;
+use std::ops::Range;
 
 /// There is one node more than instructions: it leads to all whose address is taken.
 #[derive(Default)]
@@ -32,6 +33,7 @@ pub struct Flow {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Indirect {
     To(u32),
+    Return,
     Pointer,
     Computed,
 }
@@ -62,8 +64,9 @@ impl Code {
             self.facts = Facts::find(self);
             let before = (taken.len(), indirect.clone());
             taken.extend(self.built_addresses());
+            let (functions, labels) = (self.function_starts(&indirect), self.summed_labels());
             for (index, known) in indirect.iter_mut().enumerate() {
-                *known = match (*known, self.resolve(index)) {
+                *known = match (*known, self.resolve(index, &functions, &labels)) {
                     (Some(Indirect::To(a)), Some(Indirect::To(b))) if a != b => {
                         Some(Indirect::Computed)
                     }
@@ -79,7 +82,12 @@ impl Code {
         }
     }
 
-    fn resolve(&self, index: usize) -> Option<Indirect> {
+    fn resolve(
+        &self,
+        index: usize,
+        functions: &BTreeSet<usize>,
+        labels: &BTreeSet<usize>,
+    ) -> Option<Indirect> {
         let Target::Register { location, offset } =
             self.instructions[index].effect.transfer?.target
         else {
@@ -89,6 +97,10 @@ impl Code {
         Some(match fact.known().constant() {
             Some(base) => Indirect::To((base as u32).wrapping_add(offset) & !1),
             None if fact.is_computed || offset != 0 => Indirect::Computed,
+            None if self.is_return(index, location) => Indirect::Return,
+            None if labels.range(self.function_around(index, functions)).next().is_some() => {
+                Indirect::Computed
+            }
             None => Indirect::Pointer,
         })
     }
@@ -121,9 +133,9 @@ impl Code {
                             .extend(targets.iter().filter(|_| how.is_some() && !maker.is_call()));
                         targets.iter().for_each(|&it| flow.is_called[it] |= maker.is_call());
                     }
-                    (Target::Register { location, .. }, _) => {
+                    (Target::Register { .. }, _) => {
                         flow.returns[index] = !maker.is_call();
-                        let is_return = flow.returns[index] && self.is_link(location);
+                        let is_return = flow.returns[index] && how <= Some(Indirect::Return);
                         targets.extend((!is_return).then_some(count));
                     }
                     (Target::Unknown, _) => flow.is_lost[index] = true,
@@ -131,11 +143,9 @@ impl Code {
                 let is_call = maker.is_call();
                 goes_on = is_call || maker.is_conditional();
                 if how == Some(Indirect::Computed) {
-                    let start = functions.range(..=index).next_back().map_or(0, |&it| it);
-                    let end = functions.range(index + 1..).next().map_or(count, |&it| it);
+                    let Range { start, end } = self.function_around(index, &functions);
                     targets.extend(start..end);
                     entries.extend(start..end);
-                    flow.is_lost[index] = flow.returns[index] && !targets.contains(&count);
                     self.left_alone
                         .push(self.instructions[start].address..self.instructions[end - 1].end());
                 }
@@ -146,6 +156,8 @@ impl Code {
             let skipped = own.effect.transfer.filter(|it| it.annuls).and(self.after(index));
             flow.next[index].extend(skipped.and_then(|it| self.after(it)));
             flow.next[index].extend(self.after(index).filter(|_| goes_on));
+            let may_end = own.effect.is_opaque || !flow.callees[index].is_empty();
+            flow.is_lost[index] |= goes_on && !may_end && self.after(index).is_none();
         }
         // Data among the code is often pointed to, and would seem to read every register.
         let is_data = |&start: &usize| {
@@ -174,18 +186,40 @@ impl Code {
         self.find_handlers();
     }
 
-    fn is_link(&self, location: usize) -> bool {
-        let link = self.isa.family().calls.return_address;
-        matches!(link, Some(ReturnAddress::Register(it)) if it as usize == location)
+    /// Whether a jump's register is the link, and was set only by calls or from the stack.
+    fn is_return(&self, jump: usize, location: usize) -> bool {
+        let calls = &self.isa.family().calls;
+        let is_link = matches!(calls.return_address, Some(ReturnAddress::Register(it)) if it as usize == location);
+        let (mut open, mut seen) = (self.predecessors(jump).to_vec(), BTreeSet::new());
+        while let Some(index) = open.pop().filter(|_| is_link) {
+            let Some(it) = self.instructions.get(index).filter(|_| seen.insert(index)) else {
+                continue;
+            };
+            let is_from_stack = it.effect.reads == set_of(calls.stack_pointer)
+                && !it.effect.function.accesses.is_empty();
+            if it.effect.writes >> location & 1 == 0 {
+                open.extend(self.predecessors(index));
+            } else if !it.is_call() && !is_from_stack {
+                return false;
+            }
+        }
+        is_link && !self.instructions[jump].is_call()
     }
 
+    /// A call that never ran may be data, and so begins no function.
     fn function_starts(&self, indirect: &[Option<Indirect>]) -> BTreeSet<usize> {
-        let calls = self.instructions.iter().zip(indirect).filter(|it| it.0.is_call());
+        let calls =
+            self.instructions.iter().zip(indirect).filter(|it| it.0.is_call() && it.0.has_run);
         let called = calls.filter_map(|(call, how)| match how {
             &Some(Indirect::To(address)) => Some(address),
             _ => call.target().filter(|&it| !(call.end()..=call.end() + call.length).contains(&it)),
         });
         let named = self.program.symbols.iter().filter(|it| it.kind == SymbolKind::Function);
         called.chain(named.map(|it| it.address)).filter_map(|it| self.index_of(it)).collect()
+    }
+
+    fn function_around(&self, index: usize, starts: &BTreeSet<usize>) -> Range<usize> {
+        let start = starts.range(..=index).next_back().map_or(0, |&it| it);
+        start..starts.range(index + 1..).next().map_or(self.instructions.len(), |&it| it)
     }
 }

@@ -49,6 +49,9 @@ pub fn clobbered(code: &Code) -> Vec<u64> {
             saved |= if is_spill { effect.reads } else { 0 };
             changed |= if is_spill { 0 } else { may_write(code, node) };
         }
+        if node == count {
+            (written, changed) = (written | code.hidden.writes, changed | code.hidden.writes);
+        }
         let is_end = flow.returns[node] || flow.is_lost[node];
         let passed =
             next.iter().fold(if is_end { !0 } else { 0 }, |all, &it| all | summaries[it].passed);
@@ -102,6 +105,7 @@ fn summaries(code: &Code) -> Vec<Summary> {
             let written = if effect.is_opaque { 0 } else { effect.writes };
             new = Summary { read: effect.reads | beyond(code, node), passed: !written }.then(new);
         }
+        new.read |= if node == count { code.hidden.reads } else { 0 };
         std::mem::replace(&mut summaries[node], new) != new
     });
     summaries

@@ -43,6 +43,7 @@ pub struct Code {
     /// The longest first.
     pub nops: Vec<Word>,
     pub(crate) read_only: Vec<Range<u32>>,
+    hidden: decode::Hidden,
     flow: Flow,
     facts: Facts,
     live: Vec<u64>,
@@ -118,8 +119,10 @@ impl Code {
     ) -> Result<Code> {
         let conventions = conventions(isa)?;
         let nops: Vec<Word> = conventions.nops.iter().filter_map(|&it| Word::of(isa, it)).collect();
+        let (instructions, hidden) = decode::decode(isa, program, observed, nops[0])?;
         let mut code = Code {
-            instructions: decode::decode(isa, program, observed, nops[0])?,
+            instructions,
+            hidden,
             isa: isa.clone(),
             read_only: program.read_only_ranges(),
             program: program.clone(),
@@ -192,6 +195,10 @@ impl Code {
     pub fn live_after(&self, index: usize) -> u64 {
         let unknown = if self.flow.is_lost[index] { !0 } else { 0 };
         self.successors(index).iter().fold(unknown, |live, &next| live | self.live[next])
+    }
+
+    pub fn has_handlers(&self) -> bool {
+        self.flow.has_handlers
     }
 
     pub fn known_before(&self, index: usize, location: Location) -> Known {

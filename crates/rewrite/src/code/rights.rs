@@ -37,7 +37,8 @@ impl Code {
         }
         for (instruction, is_sure) in self.instructions.iter_mut().zip(is_sure) {
             let is_left = self.left_alone.iter().any(|it| it.contains(&instruction.address));
-            instruction.is_movable = is_sure && !is_left;
+            instruction.is_movable =
+                is_sure && !is_left && !self.hidden.covered.contains(&instruction.address);
         }
     }
 
@@ -106,6 +107,7 @@ impl Code {
             let does_something =
                 effect.transfer.is_some() || effect.function.roots().next().is_some();
             it.is_movable
+                && !self.flow.is_lost[index]
                 && effect.is_transparent()
                 && !effect.function.repeats
                 && is_direct

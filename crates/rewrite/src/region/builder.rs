@@ -188,18 +188,17 @@ impl<'a> Builder<'a> {
         let span = address.low..address.high + u64::from(access.width / 8);
         let holds = |it: Range<u64>| it.start <= span.start && span.end <= it.end;
         let calls = &self.code.isa.family().calls;
-        let is_base = |&it: &ValueId| {
-            let location = self.region.values[it].location().map(|it| it as u32);
-            location.is_some() && [calls.stack_pointer, calls.global_pointer].contains(&location)
-        };
+        let is_from = |base: Option<u32>| matches!(from, &[only] if base.is_some() && self.region.values[only].location() == base.map(|it| it as usize));
+        let is_global = is_from(calls.global_pointer)
+            || self.code.program.segments.iter().any(|it| holds(it.virtual_range()));
         if access.stored.is_some() {
             Order::Store
         } else if self.code.read_only.iter().any(|it| holds(it.start.into()..it.end.into())) {
             Order::ReadOnly
-        } else if matches!(from, [base] if is_base(base))
-            || self.code.program.segments.iter().any(|it| holds(it.virtual_range()))
-        {
-            Order::Plain
+        } else if is_from(calls.stack_pointer) {
+            Order::Stack
+        } else if is_global && !self.code.has_handlers() {
+            Order::Global
         } else {
             Order::Strict
         }

@@ -83,8 +83,10 @@ pub enum Place {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
     ReadOnly,
-    /// A load from what is surely RAM stays on its side of each store.
-    Plain,
+    /// A load from the stack stays on its side of each store.
+    Stack,
+    /// One from a global variable, which a device may fill, also on its side of each strict load.
+    Global,
     /// A load that may reach a device is made once, and in its turn.
     Strict,
     Store,

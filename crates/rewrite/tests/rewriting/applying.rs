@@ -108,6 +108,27 @@ fn a_way_into_the_middle_counts_though_the_run_never_took_it() {
 }
 
 #[test]
+fn a_jump_is_followed_however_its_target_is_come_by() {
+    let middle = ".option norvc; 5: slli t1, a1, 7; srli t2, a1, 25; or a0, t1, t2";
+    let stored = "la t3, 5f; slli t4, s1, 2; add t3, t3, t4; sw t3, 0(s0); lw t3, 0(s0); jr t3";
+    assert_eq!(used("ibex zbb", &format!("mv t1, a2; {stored}; {middle}")), "");
+    let through_link = format!(
+        "{ROTATE}; slli t3, s1, 2; la t4, 3f; add t3, t3, t4; lw ra, 0(t3); jr ra; 1: sub a0, t1, t2; 2: j done; .data; 3: .word 2b, 1b; .text"
+    );
+    assert_eq!(used("ibex zbb", &through_link), "");
+}
+
+#[test]
+fn a_number_that_points_into_an_instruction_does_not_hide_it() {
+    let table = ".data; .word 1f + 2; 3: .word 4f, 1f; .text";
+    let cold = "1: .option norvc; bnez s1, 2b; .option rvc; j done";
+    let body = format!(
+        "{table}; slli t3, s1, 2; la t4, 3b; add t3, t3, t4; lw t3, 0(t3); jr t3; 4: {ROTATE}; 2: addi a0, a0, 1; j done; {cold}"
+    );
+    assert_eq!(used("ibex zbb", &body), "rori");
+}
+
+#[test]
 fn a_register_is_live_across_a_call_whatever_the_convention_says() {
     let with = |after| format!("{ROTATE}; jal 1f; {after}; j done; 1: addi a0, a0, 1; ret");
     assert_eq!(used("ibex zbb", &with("addi a0, a0, 1")), "rori");
