@@ -163,11 +163,13 @@ impl Reader<'_> {
 
     /// A shipped name in its own spelling, or else the path as it is written.
     fn resolve(&self, kinds: &[Kind], name: &str) -> Result<String> {
-        let find = |name: &str| self.files.find(kinds, name, Some(&self.source.location));
-        let has_name =
-            |it: &Location| !name.contains('/') && find(&it.stem()).is_ok_and(|named| named == *it);
-        Ok(match find(name)? {
-            shipped @ Location::Shipped(_) if has_name(&shipped) => shipped.stem(),
+        let is_listed = |it: &Location| {
+            kinds.iter().any(|&kind| self.files.shipped(kind, &it.stem()).as_ref() == Some(it))
+        };
+        Ok(match self.files.find(kinds, name, Some(&self.source.location))? {
+            shipped @ Location::Shipped(_) if !name.contains('/') && is_listed(&shipped) => {
+                shipped.stem()
+            }
             _ => name.to_owned(),
         })
     }
