@@ -9,7 +9,7 @@ use signal_hook::consts::SIGINT;
 
 use crate::machine::{MachineArguments, assignment, machine_name};
 use coresweep_program::Program;
-use coresweep_rewrite::Subject;
+use coresweep_rewrite::{Rewritten, Subject};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -92,14 +92,7 @@ impl ProgramArguments {
             job.replace_program(Program::load(files, &Location::Disk(path))?);
         }
         if self.apply {
-            let subject = Subject::new(
-                &job.workload,
-                job.workload.default_variant(),
-                &job.machine,
-                &job.options,
-            )?;
-            let (rewritten, measured) = subject.apply(&job.machine)?;
-            measured.status.error().map_or(Ok(()), Err)?;
+            let (_, rewritten, _) = job.applied()?;
             job.replace_program(rewritten.program);
         }
         // A workload's right answer cannot depend on what is typed.
@@ -129,6 +122,17 @@ impl Job {
         }
         let machine = machine.build_for(files, &workload, variant)?;
         Ok(Job { workload, machine, options })
+    }
+
+    /// Its program, that program rewritten for the added extensions, and the checked run of that.
+    pub fn applied(&self) -> Result<(Subject<'_>, Rewritten, Measurement)> {
+        let subject = self.subject()?;
+        let (rewritten, measured) = subject.apply(&self.machine)?;
+        measured.status.error().map_or(Ok((subject, rewritten, measured)), Err)
+    }
+
+    pub fn subject(&self) -> Result<Subject<'_>> {
+        Subject::new(&self.workload, self.workload.default_variant(), &self.machine, &self.options)
     }
 
     /// Under a name of its own, so that its outputs are checked against the baseline's.

@@ -78,6 +78,11 @@ fn no_input_is_written_over_and_what_cannot_be_done_is_said() {
     folder.coresweep("discover app.elf --weight ap.elf=2").failed_with(&["app.elf"]);
     folder.coresweep("discover app.elf --max-cycles 50").failed_with(&["still running"]);
     folder.coresweep("discover sha3-256 --core pic24").failed_with(&["cannot be rewritten"]);
+    folder.write(
+        "timed.s",
+        PROGRAM.replace("sw a0,", "csrr t0, mcycle; add a0, a0, t0; sw a0,").replace("; ", "\n"),
+    );
+    folder.coresweep("discover timed.s --core ibex").failed_with(&["prints something else"]);
     folder.coresweep("apply app.elf -o other.elf").failed_with(&["no extension"]);
     assert!(
         folder.coresweep("discover app.elf --budget-kge 0.1").stdout.contains("Nothing can be won")
@@ -109,6 +114,14 @@ fn no_lone_instruction_is_replaced_by_a_slower_copy() {
         !names.is_empty() && !names.iter().any(|it| ["op.xor", "op.or", "op.add"].contains(it)),
         "{names:?}"
     );
+}
+
+#[test]
+fn a_long_chain_of_accesses_is_no_trouble() {
+    let found = Folder::new()
+        .coresweep("discover sha3-256:mips --core mips1 --budget-kge 12 --json")
+        .json();
+    assert!(found["chosen"]["speedup"].as_f64() > Some(1.2));
 }
 
 #[test]

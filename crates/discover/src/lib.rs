@@ -82,7 +82,10 @@ pub fn discover(
     advance();
     let bench =
         Workbench { files, base, base_area: coresweep_hw::estimate(base)?, mines: &mines, room };
-    let budgets = (1..=STEPS).map(|it| budget_kge * it as f64 / STEPS as f64).collect_vec();
+    // However great the budget, the small points are worth seeing.
+    let lower =
+        (1..STEPS).map(|it| (budget_kge * it as f64 / STEPS as f64).min(f64::from(1 << it)));
+    let budgets = lower.chain([budget_kge]).collect_vec();
     let sets = search::search(&bench, designs, &budgets, &advance)?;
     advance();
     let sets = [Vec::new()]
@@ -103,5 +106,9 @@ pub fn discover(
     let speedup = |it: &usize| points[*it].speedup.unwrap_or(0.0);
     let chosen =
         (0..points.len()).rev().max_by(|a, b| speedup(a).total_cmp(&speedup(b))).unwrap_or(0);
-    Ok(Discovery { points, chosen })
+    let failure = points.iter().flat_map(|it| &it.runs).find_map(|it| it.1.status.error());
+    match failure.filter(|_| points[chosen].instructions.is_empty()) {
+        Some(error) => Err(error),
+        None => Ok(Discovery { points, chosen }),
+    }
 }

@@ -89,7 +89,8 @@ impl Stages {
             let earlier = (terms..cycles.len() - 1)
                 .contains(&(task.wrapping_sub(1)))
                 .then(|| cycles[task - 1] + u32::from(task + 1 < cycles.len()));
-            cycles[task] = needs.chain(earlier).max().unwrap_or(0);
+            cycles[task] =
+                Some(needs.chain(earlier).max().unwrap_or(0)).filter(|&it| it < MOST_STAGES)?;
             while !tasks.is_wiring[task] && !tasks.fit(&cycles, done + 1, limits) {
                 cycles[task] = Some(cycles[task] + 1).filter(|&it| it < MOST_STAGES)?;
             }

@@ -34,6 +34,7 @@ pub struct Matcher<'a> {
 pub struct Pattern {
     pub id: InstructionId,
     pub cycles: Cycles,
+    pub inputs: usize,
     outline: Outline,
     registers: Vec<Field>,
     immediates: Vec<Field>,
@@ -244,7 +245,17 @@ impl Pattern {
         });
         let cycles = Cycles { once: 1 + slower + ticks(&body.block) - each_round, each_round };
         let (outline, (whole, by_immediates)) = (effect.function.outline(), Default::default());
-        Ok(Pattern { id, cycles, outline, registers, immediates, word, whole, by_immediates })
+        Ok(Pattern {
+            id,
+            cycles,
+            inputs: effect.inputs.len(),
+            outline,
+            registers,
+            immediates,
+            word,
+            whole,
+            by_immediates,
+        })
     }
 
     fn ways(&self, matcher: &Matcher, function: &Function, key: (usize, u64)) -> Vec<Way> {

@@ -86,7 +86,7 @@ impl Rewriter<'_> {
                         words.push(word);
                     }
                     Err(miss) if cut.worth > cost && cut.steps > 1 => {
-                        misses.push((found.pattern.id, miss, cut.root))
+                        misses.push((found.pattern.id, miss, cut))
                     }
                     Err(_) => {}
                 }
@@ -113,9 +113,7 @@ impl Rewriter<'_> {
                 }
                 Err(miss)
             });
-        misses.extend(
-            refused.into_iter().map(|(it, miss)| (words[it].id, miss, offers[it].cut.root)),
-        );
+        misses.extend(refused.into_iter().map(|(it, miss)| (words[it].id, miss, offers[it].cut)));
         let (offers, words): (Vec<Offer>, Vec<Word>) =
             kept.into_iter().map(|it| (offers[it], words[it])).unzip();
         let stays = |step: usize| chosen.taken.is_empty() || chosen.stays[step];
@@ -123,11 +121,21 @@ impl Rewriter<'_> {
             .iter()
             .zip(&words)
             .filter(|it| it.0.cut.steps > 1 && it.0.cut.worth <= it.0.cost);
-        misses.extend(idle.map(|(offer, word)| (word.id, Miss::NoGain, offer.cut.root)));
-        misses.retain(|it| region.values[it.2].step.is_some_and(stays));
+        misses.extend(idle.map(|(offer, word)| (word.id, Miss::NoGain, offer.cut)));
+        // With an operand that is zero or comes twice, an instruction nearly matches almost anything.
+        let uses_all = |id, cut: &Cut| {
+            self.matcher
+                .patterns
+                .iter()
+                .flatten()
+                .any(|it| it.id == id && it.inputs == cut.inputs.len())
+        };
+        misses.retain(|&(id, _, cut)| {
+            uses_all(id, cut) && region.values[cut.root].step.is_some_and(stays)
+        });
         plan.misses = misses
             .into_iter()
-            .map(|(id, miss, root)| (id, miss, region.address_of(code, root)))
+            .map(|(id, miss, cut)| (id, miss, region.address_of(code, cut.root)))
             .collect();
         for (_, step) in region.steps.iter().enumerate().filter(|it| stays(it.0)) {
             if let Role::Compound { inner: regions, .. } = &step.role {

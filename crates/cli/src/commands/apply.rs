@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use coresweep_report::number;
-use coresweep_rewrite::{Subject, Use};
+use coresweep_rewrite::Use;
 use coresweep_sim::Output;
 use coresweep_source::{Error, Files, Result, count};
 use serde_json::json;
@@ -33,14 +33,7 @@ impl Arguments {
             return Err(Error::new("there is no extension to apply", "name one with `--ext`"));
         }
         files.refuse_overwrite(&self.output)?;
-        let subject = Subject::new(
-            &job.workload,
-            job.workload.default_variant(),
-            &job.machine,
-            &job.options,
-        )?;
-        let (rewritten, measured) = subject.apply(&job.machine)?;
-        measured.status.error().map_or(Ok(()), Err)?;
+        let (subject, rewritten, measured) = job.applied()?;
         write_program(&self.output, &rewritten.program)?;
         let (before, after) = (subject.original.region.cycles, measured.region.cycles);
         if self.json {

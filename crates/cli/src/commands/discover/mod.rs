@@ -69,10 +69,7 @@ impl Arguments {
         let weights = self.weights()?;
         let folder = Folder::claim(files, &self, &jobs)?;
         let progress = Progress::new("parts of the search");
-        let subjects = jobs.iter().map(|it| {
-            Subject::new(&it.workload, it.workload.default_variant(), &it.machine, &it.options)
-        });
-        let subjects: Vec<Subject> = subjects.collect::<Result<_>>()?;
+        let subjects: Vec<Subject> = jobs.iter().map(Job::subject).collect::<Result<_>>()?;
         let programs = Vec::from_iter(subjects.iter().zip(weights.iter().copied()));
         let found = discover(files, &jobs[0].machine, &programs, self.budget_kge, &|done, all| {
             progress.show(done, all)
