@@ -19,13 +19,20 @@ const MORE: [&str; 3] = [
 /// Their operations take hundreds of cycles, so their parameters go to the extremes together.
 const SLOW: [&str; 2] = ["pi16-function", "pi16-processor"];
 
-/// The machine of `--core` and `--ext` arguments.
+/// The machine of `--core` and `--ext` arguments. Without a core, the first that can take them.
 fn named(arguments: &[&str]) -> Machine {
     let after =
         |flag: &'static str| arguments.chunks(2).filter(move |it| it[0] == flag).map(|it| it[1]);
-    let extensions = after("--ext").map(|it| it.parse().unwrap()).collect();
-    let core = after("--core").next().unwrap_or("cv32e40p").into();
-    Machine::build(&files(), &MachineSpec { core, extensions, ..Default::default() }).unwrap()
+    let extensions: Vec<_> = after("--ext").map(|it| it.parse().unwrap()).collect();
+    let cores =
+        after("--core").next().map_or(files().shipped_names(Kind::Core), |it| vec![it.into()]);
+    let build = |core| {
+        Machine::build(
+            &files(),
+            &MachineSpec { core, extensions: extensions.clone(), ..Default::default() },
+        )
+    };
+    cores.into_iter().find_map(|core| build(core).ok()).expect("some core takes the extensions")
 }
 
 fn emit(what: &str, machine: &[&str]) -> String {
