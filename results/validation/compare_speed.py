@@ -18,8 +18,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SOURCES = HERE / "speed"
-STANDARD = ["ascon", "keccak", "branchy", "memory"]
-FURTHER = ["sha256", "misaligned", "calls", "flat", "coremark", "library"]
+PROGRAMS = ["ascon", "keccak", "branchy", "memory", "sha256"]
+PROGRAMS += ["misaligned", "calls", "flat", "coremark", "library", "tiny"]
 
 FREESTANDING = shlex.split("""-O2 -ffreestanding -fno-tree-loop-distribute-patterns -fno-stack-protector
     -static -nostdlib -Wl,--build-id=none""")
@@ -33,6 +33,17 @@ CACHED = [
     "--set=memory.data_cache.ways=2",
     "--set=predictor.kind=bimodal",
 ]
+WAITS = """
+    "memory.data_wait" = { from = 0, to = 7 }
+    "memory.fetch_wait" = { from = 0, to = 3 }
+    """
+SHAPES = """
+    "memory.instruction_cache.bytes" = [8192]
+    "memory.instruction_cache.ways" = [2]
+    "memory.data_cache.bytes" = [2048, 4096, 8192, 16384]
+    "memory.data_cache.ways" = [1, 2, 4, 8]
+    "predictor.kind" = ["bimodal"]
+    """
 
 
 @dataclass
@@ -140,31 +151,82 @@ class Bench:
 
     def programs(self, only: list[str]) -> None:
         print("core\tprogram\tspeed/QEMU's\twith caches\tprofile/run\tMiB\tms")
-        names = [it for it in [*STANDARD, *FURTHER, "tiny"] if it in only or not only]
+        names = [it for it in PROGRAMS if it in only or not only]
         names = [it for it in names if it != "coremark" or self.coremark]
         for family in RV32, MIPS:
-            ratios = {it: self.program(family, it) for it in names if it != "library"}
-            if all(it in ratios for it in STANDARD):
-                columns = zip(*(ratios[it] for it in STANDARD), strict=True)
-                means = [f"{statistics.geometric_mean(it):.2f}" for it in columns]
-                print(family.core, "mean of the first four", *means, sep="\t")
-        if "library" in names:
-            self.program(GLIBC, "library")
+            ratios = [self.program(family, it) for it in names if it != "library"]
+            if family is MIPS and "library" in names:
+                ratios.append(self.program(GLIBC, "library"))
+            means = [f"{statistics.geometric_mean(it):.2f}" for it in zip(*ratios)]
+            print(family.core, "geometric mean", *means, sep="\t")
+
+    def large(self, elf: Path) -> None:
+        """Its exit status is a checksum."""
+        ours: Command = [self.coresweep, "run", "-q", elf]
+        commands: list[Command] = [
+            [RV32.qemu, elf],
+            ours,
+            [*ours, "--engine=reference"],
+        ]
+        tolerant: list[Command] = [
+            ["sh", "-c", '"$@"; true', "sh", *it] for it in commands
+        ]
+        qemu, native, reference = (it.cpu_seconds for it in series(tolerant, self.runs))
+        print(f"speed / QEMU's\t{qemu / native:.2f}")
+        print(f"speed / the reference engine's\t{reference / native:.2f}")
+
+    def clocks(self) -> None:
+        macros = ["NOTHING", 'READ="cycle"', 'READ="instret"', "PERIOD=1000"]
+        commands: list[Command] = []
+        for number, macro in enumerate(macros):
+            elf = self.folder / f"clocked-{number}.elf"
+            flags = [*FREESTANDING, "-march=rv32imc_zicsr", f"-D{macro}"]
+            run([*RV32.compiler, *flags, SOURCES / "clocked.c", "-o", elf])
+            commands.append([self.coresweep, "run", "-q", "--core", RV32.core, elf])
+        plain, *others = series(commands, self.runs)
+        for macro, usage in zip(macros[1:], others, strict=True):
+            print(
+                f"speed with {macro} / without\t{plain.cpu_seconds / usage.cpu_seconds:.2f}"
+            )
+
+    def study(self, cores: list[str], elf: Path, axes: str, jobs: int) -> Usage:
+        """No point is in the store."""
+        with tempfile.TemporaryDirectory() as out:
+            study = Path(out) / "study.toml"
+            study.write_text(
+                f"format = 1\ncores = {cores}\nworkloads = ['{elf.resolve()}']\n[axes]\n{axes}"
+            )
+            return run([self.coresweep, "sweep", study, "--out", out, f"--jobs={jobs}"])
+
+    def timings(self, only: list[str]) -> None:
+        print("program\t64 timings / a run\t16 cache shapes / a run with caches")
+        for name in only or ["keccak", "branchy", "coremark", "flat", "memory"]:
+            elf = self.build(RV32, name)
+            ours: Command = [self.coresweep, "run", "-q", "--core", RV32.core, elf]
+            rounds = [
+                (
+                    self.study([RV32.core, "ibex"], elf, WAITS, 1).cpu_seconds
+                    / run(ours).cpu_seconds,
+                    self.study([RV32.core], elf, SHAPES, 1).cpu_seconds
+                    / run([*ours, *CACHED]).cpu_seconds,
+                )
+                for _ in range(self.runs)
+            ]
+            print(
+                name,
+                *(f"{statistics.median(it):.1f}" for it in zip(*rounds)),
+                sep="\t",
+                flush=True,
+            )
 
     def sweep(self, points: int, jobs: int) -> Usage:
-        """Every point is another machine, and none is in the store."""
-        text = f"""format = 1
-            cores = ["cv32e40p"]
-            workloads = ['{self.build(RV32, "tiny").resolve()}']
-            [axes]
+        """Every point is another machine."""
+        axes = f"""
             "memory.data_wait" = {{ from = 0, to = 9 }}
             "memory.fetch_wait" = {{ from = 0, to = 9 }}
             "clock.period_ps" = {{ from = 2001, to = {2000 + points // 100} }}
             """
-        with tempfile.TemporaryDirectory() as out:
-            study = Path(out) / "study.toml"
-            study.write_text(text)
-            return run([self.coresweep, "sweep", study, "--out", out, f"--jobs={jobs}"])
+        return self.study([RV32.core], self.build(RV32, "tiny"), axes, jobs)
 
     def sweep_round(self) -> tuple[float, float, float, float]:
         [qemu] = series([[RV32.qemu, self.build(RV32, "tiny")]], 50)
@@ -180,12 +242,12 @@ class Bench:
     def sweeps(self) -> None:
         rounds = [self.sweep_round() for _ in range(self.runs)]
         point, threads, processes, seconds = map(statistics.median, zip(*rounds))
-        large = self.sweep(100_000, 2)
+        large = self.sweep(1_000_000, 2)
         print(f"a point of tiny / a QEMU run\t{point:.3f}")
         print(f"speed of two threads / one\t{threads:.2f}")
         print(f"speed of two processes / one\t{processes:.2f}")
-        print(f"time of 100,000 points / 10,000\t{large.wall_seconds / seconds:.1f}")
-        print(f"MiB for 100,000 points\t{large.mebibytes:.0f}")
+        print(f"time of 1,000,000 points / 10,000\t{large.wall_seconds / seconds:.1f}")
+        print(f"MiB for 1,000,000 points\t{large.mebibytes:.0f}")
 
     def verilator(self, rtl: Path) -> None:
         elf, common = self.folder / "bare-coremark.elf", rtl / "corpus/src/common"
@@ -206,13 +268,19 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["programs", "sweeps", "verilator"])
+    parser.add_argument(
+        "what",
+        choices=["programs", "large", "clocks", "timings", "sweeps", "verilator"],
+    )
     parser.add_argument(
         "--coresweep", type=Path, default="coresweep", help="a release build"
     )
     parser.add_argument("--coremark", type=Path, help="CoreMark's sources")
     parser.add_argument(
         "--rtl", type=Path, help="the folder of rtl-cycles and its corpus"
+    )
+    parser.add_argument(
+        "--elf", type=Path, help="an RV32 program of much code that runs little"
     )
     parser.add_argument("--only", action="append", default=[], metavar="PROGRAM")
     parser.add_argument("--runs", type=int, default=9)
@@ -222,6 +290,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.what == "verilator" and not (arguments.rtl and arguments.coremark):
         parser.error("verilator needs --rtl and --coremark")
+    if arguments.what == "large" and not arguments.elf:
+        parser.error("large needs --elf")
+    if arguments.what == "timings" and not (arguments.coremark or arguments.only):
+        parser.error("timings needs --coremark or --only")
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
@@ -229,6 +301,12 @@ def main() -> None:
         match arguments.what:
             case "programs":
                 bench.programs(arguments.only)
+            case "large":
+                bench.large(arguments.elf)
+            case "clocks":
+                bench.clocks()
+            case "timings":
+                bench.timings(arguments.only)
             case "sweeps":
                 bench.sweeps()
             case _:

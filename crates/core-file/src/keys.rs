@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use coresweep_source::{Error, Location, Result, SourceFile, Span};
-use indexmap::IndexMap;
+use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
@@ -26,6 +26,16 @@ pub struct Entry {
 /// machines, so they are cheap to copy.
 #[derive(Clone, Debug, Default)]
 pub struct Keys(pub IndexMap<Path, Arc<Entry>, FxBuildHasher>);
+
+/// It hashes as a [`Path`] does.
+#[derive(Hash)]
+struct Borrowed<'a>(&'a [&'a str]);
+
+impl Equivalent<Path> for Borrowed<'_> {
+    fn equivalent(&self, path: &Path) -> bool {
+        **path == *self.0
+    }
+}
 
 impl Keys {
     /// Reads one file, and checks the name and type of each key in it.
@@ -76,7 +86,7 @@ impl Keys {
     }
 
     pub fn get(&self, path: &[&str]) -> Option<&Entry> {
-        self.0.get(&path.iter().map(|&part| part.to_owned()).collect::<Path>()).map(|it| &**it)
+        self.0.get(&Borrowed(path)).map(|it| &**it)
     }
 
     /// The keys below `prefix`, without it.
@@ -93,7 +103,12 @@ impl Keys {
     }
 
     pub fn override_with(&mut self, later: &Keys) {
-        self.0.extend(later.0.iter().map(|(path, entry)| (path.clone(), entry.clone())));
+        match self.0.is_empty() {
+            true => self.clone_from(later),
+            false => {
+                self.0.extend(later.0.iter().map(|(path, entry)| (path.clone(), entry.clone())))
+            }
+        }
     }
 
     pub fn to_file(&self) -> Result<CoreFile> {

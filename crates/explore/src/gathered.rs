@@ -27,7 +27,7 @@ impl Results {
         let (mut designs, mut points) = (Vec::new(), Vec::new());
         for (index, Gathered { design, machine, runs }) in all.into_iter().enumerate() {
             let hardware =
-                Some(hardware::priced(machine, Added::of(machine)?, &Supplied::default()));
+                Some(hardware::priced(machine, Added::of(machine)?, &Supplied::default()).into());
             designs.push(Design { hardware, ..design });
             points.extend(runs.into_iter().map(
                 |GatheredRun { workload, variant, invocation, measured }| Point {
@@ -37,7 +37,7 @@ impl Results {
                     invocation: Some(Box::new(invocation)),
                     may_be_baseline: index == 0,
                     outcome: match measured.status.error() {
-                        None => Outcome::Ok(measure::figures(measured)),
+                        None => Outcome::Ok(measure::figures(measured).into()),
                         Some(error) => Outcome::Failed {
                             status: measured.status.name().into(),
                             cause: error.title().into(),

@@ -33,15 +33,29 @@ pub struct Estimator {
     store: Store<Added>,
     /// A cell for each key, so that only the threads that need an estimate wait for it.
     shared: Mutex<HashMap<String, Arc<OnceLock<Result<Added>>>>>,
+    /// By area and period. Most of a large study's machines are equal to others in this.
+    known: Mutex<HashMap<[u64; 2], Vec<Arc<Hardware>>>>,
 }
 
 impl Estimator {
     pub fn new(store: &Path) -> Estimator {
-        Estimator { store: Store::open(store, "areas"), shared: Mutex::default() }
+        Estimator {
+            store: Store::open(store, "areas"),
+            shared: Mutex::default(),
+            known: Mutex::default(),
+        }
     }
 
-    pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Hardware> {
-        Ok(priced(machine, self.added(machine)?, supplied))
+    pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Arc<Hardware>> {
+        let new = priced(machine, self.added(machine)?, supplied);
+        let key = [new.area_kge, new.clock.map_or(0.0, |it| it.period_ps)].map(f64::to_bits);
+        let mut known = self.known.lock().expect("no panic holds it");
+        let alike = known.entry(key).or_default();
+        Ok(alike
+            .iter()
+            .find(|it| ***it == new)
+            .cloned()
+            .unwrap_or_else(|| alike.push_mut(new.into()).clone()))
     }
 
     fn added(&self, machine: &Machine) -> Result<Added> {
@@ -58,7 +72,7 @@ impl Estimator {
     fn estimate(&self, machine: &Machine, key: String) -> Result<Added> {
         let added = Added::of(machine)?;
         // A store that cannot be written is no fault of this machine; its first point will say so.
-        self.store.put(key, &added).ok();
+        self.store.put([&*key], &added).ok();
         Ok(added)
     }
 }

@@ -12,6 +12,7 @@ mod paper;
 mod plan;
 mod results;
 mod shard;
+mod sharing;
 mod shell;
 mod slurm;
 mod store;

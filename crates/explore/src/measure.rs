@@ -15,7 +15,7 @@ use crate::{Design, Figures, Metric, Settings, Study, Value};
 pub fn build(workshop: &mut Workshop, origin: &Location, design: &Design) -> Result<Machine> {
     let extensions = design.extensions.iter().map(|text| text.parse()).collect::<Result<_>>()?;
     let settings = design.settings.iter().map(|(key, it)| (key.clone(), it.to_string())).collect();
-    let (core, relative_to) = (design.core.clone(), Some(origin.clone()));
+    let (core, relative_to) = (design.core.to_string(), Some(origin.clone()));
     workshop.build(&MachineSpec { core, extensions, settings, relative_to })
 }
 
@@ -63,7 +63,7 @@ pub fn run_options(options: &Settings, max_cycles: u64) -> RunOptions {
         _ => None,
     };
     let inputs = options.iter().filter_map(input).collect();
-    let build = BuildSettings::new(options).expect("the study has checked each value");
+    let build = BuildSettings::new(options.iter()).expect("the study has checked each value");
     RunOptions { max_cycles: Some(max_cycles), inputs, build, ..RunOptions::default() }
 }
 
@@ -72,7 +72,7 @@ pub fn figures(measured: &Measurement) -> Figures {
         checked: measured.checked,
         counts: Metric::all().filter_map(|it| Some((it, it.count_in(measured)?))).collect(),
         processed_bytes: measured.processed_bytes.map(|bytes| bytes as f64),
-        stalls: measured.region.named_stalls().filter(|&(_, cycles)| cycles > 0).collect(),
+        stalls: measured.region.stalls.into_iter().filter(|&(_, cycles)| cycles > 0).collect(),
     }
 }
 

@@ -25,7 +25,7 @@ impl Point {
         let mut set = |name: &str, key: &str, value: &dyn Display| {
             words.extend([name.to_owned(), format!("{}={}", word(key), word(&value.to_string()))]);
         };
-        for (axis, value) in design.settings.iter().chain(&self.options) {
+        for (axis, value) in design.settings.iter().chain(self.options.iter()) {
             match axis.strip_prefix(INPUT_AXIS) {
                 Some(input) => set("--length", input, value),
                 None => set("--set", axis, value),

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -55,14 +55,21 @@ impl<T: Clone + Serialize + DeserializeOwned> Store<T> {
         self.known.get(key).cloned()
     }
 
-    pub fn put(&self, key: String, value: &T) -> Result<()> {
+    /// Keeps one value under each of some keys.
+    pub fn put<'a>(&self, keys: impl IntoIterator<Item = &'a str>, value: &T) -> Result<()> {
         let append = || {
-            let mut line = serde_json::to_vec(&Line { format: FORMAT, key, value })?;
-            line.push(b'\n');
+            let mut lines = Vec::new();
+            for key in keys {
+                serde_json::to_writer(
+                    &mut lines,
+                    &Line { format: FORMAT, key: key.into(), value },
+                )?;
+                lines.push(b'\n');
+            }
             let mut log = self.log.lock().expect("appending a line does not panic");
             // After a failure the log stays taken, so no line is ever joined to a torn one.
             let mut file = log.take().map_or_else(|| self.create_log(), Ok)?;
-            file.write_all(&line)?;
+            file.write_all(&lines)?;
             *log = Some(file);
             Ok(())
         };
@@ -83,8 +90,9 @@ fn build_stamp() -> impl Serialize {
 
 /// A key for any content.
 pub fn digest(content: &impl Serialize) -> String {
-    let bytes = serde_json::to_vec(content).expect("keys are made of plain data");
-    blake3::hash(&bytes).to_hex()[..32].to_owned()
+    let mut hasher = BufWriter::new(blake3::Hasher::new());
+    serde_json::to_writer(&mut hasher, content).expect("keys are made of plain data");
+    hasher.into_inner().expect("hashing cannot fail").finalize().to_hex()[..32].to_owned()
 }
 
 #[cfg(test)]
@@ -95,8 +103,8 @@ mod tests {
     fn a_log_cut_at_any_byte_keeps_every_whole_line() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path(), "points");
-        store.put("a".into(), &100).unwrap();
-        store.put("b".into(), &200).unwrap();
+        store.put(["a"], &100).unwrap();
+        store.put(["b"], &200).unwrap();
         let log = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
         let whole = fs::read(&log).unwrap();
         let line = whole.len() / 2 - 1;
@@ -112,8 +120,8 @@ mod tests {
     fn two_writers_share_a_folder() {
         let folder = tempfile::tempdir().unwrap();
         let [first, second] = [(); 2].map(|()| Store::open(folder.path(), "points"));
-        first.put("a".into(), &1).unwrap();
-        second.put("b".into(), &2).unwrap();
+        first.put(["a"], &1).unwrap();
+        second.put(["b"], &2).unwrap();
         let store = Store::open(folder.path(), "points");
         assert_eq!((store.get("a"), store.get("b")), (Some(1), Some(2)));
     }

@@ -1,7 +1,7 @@
 //! Runs a plan's points in parallel.
 //!
-//! Each machine is built once, serves all its points and is dropped, so memory does not grow with
-//! the number of machines. Neighbouring machines share their descriptions.
+//! Machines are built in batches, serve all their points and are dropped, so memory does not grow
+//! with their number. Within a batch, points that differ only in timing [share](sharing) a run.
 //! No point's failure stops another; only a store that cannot be written
 //! stops the sweep.
 
@@ -11,22 +11,29 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use coresweep_machine::{Machine, Workshop};
 use coresweep_source::{Error, Result};
+use coresweep_workload::Measurement;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::hardware::Estimator;
 use crate::plan::{Job, Planned};
+use crate::sharing::{self, Timings};
 use crate::store::{Store, digest};
-use crate::{Design, Invocation, Outcome, Part, Plan, Point, Shard, measure};
+use crate::{Design, Outcome, Part, Plan, Point, Shard, measure};
 use coresweep_rewrite::Subject;
 
 /// As much as a main thread has, since the limits on nesting are set for that.
 const STACK_BYTES: usize = 8 << 20;
+/// The machines of a batch.
+const BATCH: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     pub done: usize,
     /// How many of those came from the store.
     pub reused: usize,
+    /// How many had their figures from a run that they shared with other timings.
+    pub shared: usize,
     pub total: usize,
 }
 
@@ -36,14 +43,35 @@ struct Sweep<'a> {
     estimator: Estimator,
     done: AtomicUsize,
     reused: AtomicUsize,
+    shared: AtomicUsize,
     total: usize,
     tell: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// A machine with its fingerprint, or why there is none.
+type Built = Result<(String, Machine)>;
+
+struct Batch {
+    /// Each with its number.
+    designs: Vec<(usize, Design)>,
+    points: Vec<Point>,
+}
+
+/// A point that has to be run.
+struct Wanted<'a> {
+    /// In its batch.
+    index: usize,
+    job: usize,
+    machine: &'a Machine,
+    /// Of its program with its inputs, and of all the point.
+    job_key: String,
+    key: String,
 }
 
 impl Plan<'_> {
     /// Measures the points of `shard` that the store in the folder `store` does not hold yet.
     ///
-    /// `threads` is by default the number of processors. `tell` is called after every point.
+    /// `threads` is by default the number of processors. `tell` is called as points are done.
     pub fn run(
         &self,
         shard: Shard,
@@ -58,6 +86,7 @@ impl Plan<'_> {
             estimator: Estimator::new(store),
             done: AtomicUsize::new(0),
             reused: AtomicUsize::new(0),
+            shared: AtomicUsize::new(0),
             total: planned.len(),
             tell,
         };
@@ -66,119 +95,183 @@ impl Plan<'_> {
         let pool = pool.build().map_err(|error| {
             Error::new(format!("cannot start the threads: {error}"), "ask for fewer with `--jobs`")
         })?;
-        let by_machine = planned.par_chunk_by(|a, b| a.machine == b.machine);
-        let workshop = || Workshop::new(&self.study.files);
-        let measured = by_machine.map_init(workshop, |workshop, it| sweep.machine(workshop, it));
-        let measured: Vec<(Design, Vec<Point>)> =
-            pool.install(|| measured.collect::<Result<_>>())?;
-
         let mut part =
             Part::new(shard, self.fingerprint(), self.outline.clone(), self.points.len());
-        for (design, points) in measured {
-            part.machines.insert(points[0].machine, design);
+        part.points.reserve_exact(planned.len());
+        let mut kin: IndexMap<_, Vec<&[Planned]>> = IndexMap::new();
+        for points in planned.chunk_by(|a, b| a.machine == b.machine) {
+            kin.entry(sharing::kinship(&self.machines[points[0].machine]))
+                .or_default()
+                .push(points);
+        }
+        let batches = Vec::from_iter(kin.values().flat_map(|it| it.chunks(BATCH))).into_par_iter();
+        let workshop = || Workshop::new(&self.study.files);
+        let measured = batches.map_init(workshop, |workshop, it| sweep.batch(workshop, it));
+        for Batch { designs, points } in pool.install(|| measured.collect::<Result<Vec<_>>>())? {
+            part.machines.extend(designs);
             part.points.extend(points);
         }
+        part.points.sort_by_key(|point| point.machine);
         Ok((part, sweep.progress()))
     }
 }
 
 impl Sweep<'_> {
     fn progress(&self) -> Progress {
-        let [done, reused] = [&self.done, &self.reused].map(|it| it.load(Ordering::Relaxed));
-        Progress { done, reused, total: self.total }
+        let [done, reused, shared] =
+            [&self.done, &self.reused, &self.shared].map(|it| it.load(Ordering::Relaxed));
+        Progress { done, reused, shared, total: self.total }
     }
 
-    /// Measures points that all have the same machine.
-    fn machine(
-        &self,
-        workshop: &mut Workshop,
-        planned: &[Planned],
-    ) -> Result<(Design, Vec<Point>)> {
-        let study = self.plan.study;
-        let mut design = self.plan.machines[planned[0].machine].clone();
+    fn finish(&self, points: usize) {
+        self.done.fetch_add(points, Ordering::Relaxed);
+        (self.tell)(self.progress());
+    }
+
+    /// Measures the points of some machines.
+    fn batch(&self, workshop: &mut Workshop, by_machine: &[&[Planned]]) -> Result<Batch> {
+        let built = by_machine.iter().map(|planned| self.build(workshop, planned[0].machine));
+        let (designs, built): (Vec<_>, Vec<Built>) = built.unzip();
+        let all = by_machine
+            .iter()
+            .zip(&built)
+            .flat_map(|(all, built)| all.iter().map(move |it| (it, built)));
+        let all = Vec::from_iter(all).into_par_iter().enumerate();
+        let (mut points, wanted): (Vec<Point>, Vec<_>) =
+            all.map(|(index, (planned, built))| self.look_up(index, planned, built)).unzip();
+
+        let mut by_program: IndexMap<_, Vec<&Wanted>> = IndexMap::new();
+        for point in wanted.iter().flatten() {
+            // A program is rewritten for the timing of its machine.
+            let alone = self.plan.jobs[point.job].applied_to.map(|_| point.index);
+            by_program.entry((point.job, &point.job_key, alone)).or_default().push(point);
+        }
+        let sort =
+            |all: Vec<_>| sharing::by_timing(all.into_iter().map(|it: &Wanted| (it.machine, it)));
+        let runs = Vec::from_iter(by_program.into_values().flat_map(sort));
+        let outcomes = runs.par_iter().with_max_len(1).map(|timings| self.measure(timings));
+        for (timings, outcomes) in runs.iter().zip(outcomes.collect::<Result<Vec<_>>>()?) {
+            for (alike, outcome) in timings.points.iter().zip(outcomes) {
+                alike.iter().for_each(|it| points[it.index].outcome = outcome.clone());
+            }
+        }
+        Ok(Batch { designs, points })
+    }
+
+    fn build(&self, workshop: &mut Workshop, number: usize) -> ((usize, Design), Built) {
+        let (study, mut design) = (self.plan.study, self.plan.machines[number].clone());
         let built = contained(|| {
             let machine = measure::build(workshop, &study.location, &design)?;
-            let hardware = self.estimator.hardware(&machine, &study.supplied_for(&design))?;
-            design.hardware = Some(hardware);
+            design.hardware =
+                Some(self.estimator.hardware(&machine, &study.supplied_for(&design))?);
             Ok((measure::fingerprint(&machine, &design), machine))
         });
-        let points = planned.par_iter().with_max_len(1).map(|planned| {
-            let job = &self.plan.jobs[planned.job];
-            let mut program = None;
-            let outcome = match &built {
-                Ok((key, machine)) => self.outcome(job, key, machine, &mut program)?,
-                Err(error) => Outcome::Failed {
-                    status: "invalid_machine".into(),
-                    cause: measure::refusal(study, error),
-                },
-            };
-            self.done.fetch_add(1, Ordering::Relaxed);
-            (self.tell)(self.progress());
-            Ok(Point {
-                machine: planned.machine,
-                workload: job.name.to_owned(),
-                variant: job.variant.name.clone(),
-                options: job.options.clone(),
-                program,
-                invocation: job.applied_to.map(|source| {
-                    let program = vec![format!("{}:{}", job.name, source.name), "--apply".into()];
-                    Box::new(Invocation { program, arguments: Vec::new() })
-                }),
-                may_be_baseline: planned.may_be_baseline,
-                outcome,
-            })
-        });
-        let points = points.collect::<Result<_>>()?;
-        Ok((design, points))
+        ((number, design), built)
+    }
+
+    /// A point, with its outcome unless that takes a run.
+    fn look_up<'a>(
+        &self,
+        index: usize,
+        planned: &Planned,
+        built: &'a Built,
+    ) -> (Point, Option<Wanted<'a>>) {
+        let job = &self.plan.jobs[planned.job];
+        let mut point = Point {
+            machine: planned.machine,
+            may_be_baseline: planned.may_be_baseline,
+            ..job.point.clone()
+        };
+        let wanted = match built {
+            Ok((machine_key, machine)) => {
+                self.job_key(job, machine, &mut point).and_then(|job_key| {
+                    let key = digest(&(machine_key, &job_key, job.name, &job.variant.name));
+                    let Some(known) = self.outcomes.get(&key) else {
+                        return Ok(Wanted { index, job: planned.job, machine, job_key, key });
+                    };
+                    self.reused.fetch_add(1, Ordering::Relaxed);
+                    Err(known)
+                })
+            }
+            Err(error) => Err(Outcome::Failed {
+                status: "invalid_machine".into(),
+                cause: measure::refusal(self.plan.study, error).into(),
+            }),
+        };
+        match wanted {
+            Ok(wanted) => (point, Some(wanted)),
+            Err(outcome) => {
+                self.finish(1);
+                (Point { outcome, ..point }, None)
+            }
+        }
     }
 
     /// Also sets [`Point::program`].
-    fn outcome(
+    fn job_key(
         &self,
         job: &Job,
-        machine_key: &str,
         machine: &Machine,
-        program: &mut Option<String>,
-    ) -> Result<Outcome> {
-        let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
-        let job_key = match &job.key {
+        point: &mut Point,
+    ) -> std::result::Result<String, Outcome> {
+        let key = match &job.key {
             Some(key) => key.clone(),
-            None => match contained(|| job.workload.build(job.variant, machine, &options)) {
-                Ok(build) => {
-                    *program = build.image.as_ref().filter(|_| !job.options.is_empty()).map(digest);
-                    job.workload.fingerprint_of(&build, &options)
-                }
-                Err(error) => return Ok(self.failed("build_failed", &error)),
-            },
+            None => {
+                let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
+                let build = contained(|| job.workload.build(job.variant, machine, &options));
+                let build = build.map_err(|error| self.failed("build_failed", &error))?;
+                point.program =
+                    build.image.as_ref().filter(|_| !job.options.is_empty()).map(digest);
+                job.workload.fingerprint_of(&build, &options)
+            }
         };
-        let key = match &job_key {
-            Ok(job_key) => digest(&(machine_key, job_key, job.name, &job.variant.name)),
-            Err(error) => return Ok(self.failed("not_run", error)),
-        };
-        if let Some(outcome) = self.outcomes.get(&key) {
-            self.reused.fetch_add(1, Ordering::Relaxed);
-            return Ok(outcome);
-        }
-        let run = || match job.applied_to {
+        key.map_err(|error| self.failed("not_run", &error))
+    }
+
+    /// Gives an outcome for each timing, and stores it for all its points.
+    fn measure(&self, timings: &Timings<&Wanted>) -> Result<Vec<Outcome>> {
+        let job = &self.plan.jobs[timings.points[0][0].job];
+        let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
+        let share = || Ok(job.workload.run_shared(job.variant, &timings.machines, &options));
+        let mut shared =
+            timings.is_worth_sharing().then(|| contained(share).ok()).flatten().unwrap_or_default();
+        shared.resize(timings.machines.len(), None);
+
+        let run = |machine| match job.applied_to {
             Some(source) => {
                 Ok(Subject::new(job.workload, source, machine, &options)?.apply(machine)?.1)
             }
             None => job.workload.run(job.variant, machine, &options),
         };
-        let outcome = match contained(run) {
+        let each =
+            shared.into_par_iter().zip(&timings.machines).zip(&timings.points).with_max_len(1);
+        let outcomes = each.map(|((shared, machine), points)| {
+            self.shared.fetch_add(shared.as_ref().map_or(0, |_| points.len()), Ordering::Relaxed);
+            let outcome = self.keep(shared.map_or_else(|| contained(|| run(machine)), Ok), points);
+            self.finish(points.len());
+            outcome
+        });
+        outcomes.collect()
+    }
+
+    fn keep(&self, measured: Result<Measurement>, points: &[&Wanted]) -> Result<Outcome> {
+        let outcome = match measured {
             Ok(measured) => match measured.status.error() {
-                None => Outcome::Ok(measure::figures(&measured)),
+                None => Outcome::Ok(measure::figures(&measured).into()),
                 Some(error) => self.failed(measured.status.name(), &error),
             },
             // This may be the host's fault and pass, so it is not stored.
             Err(error) => return Ok(self.failed("not_run", &error)),
         };
-        self.outcomes.put(key, &outcome)?;
+        self.outcomes.put(points.iter().map(|it| &*it.key), &outcome)?;
         Ok(outcome)
     }
 
     fn failed(&self, status: &str, error: &Error) -> Outcome {
-        Outcome::Failed { status: status.to_owned(), cause: measure::cause(self.plan.study, error) }
+        Outcome::Failed {
+            status: status.into(),
+            cause: measure::cause(self.plan.study, error).into(),
+        }
     }
 }
 

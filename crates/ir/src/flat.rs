@@ -185,6 +185,8 @@ pub struct Flat {
     pub class: Option<Arc<str>>,
     /// False if the family's `step` skipped the instruction.
     pub executes: bool,
+    /// It would be otherwise at another address.
+    pub is_placed: bool,
 }
 
 impl Flat {

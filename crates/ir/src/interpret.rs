@@ -1,8 +1,6 @@
 //! Runs flat operations. Whatever reaches beyond the slots is left to [`Effects`].
 
-use crate::{
-    Access, Counter, Flat, Hold, Latch, Message, Note, Op, Operand, TrapId, mask, sign_extend,
-};
+use crate::{Access, Counter, Flat, Hold, Latch, Message, Op, Operand, TrapId, mask, sign_extend};
 
 /// The machine around a running body.
 pub trait Effects {
@@ -23,7 +21,6 @@ pub trait Effects {
     fn stop(&mut self, message: &Message, values: Vec<u64>) -> Self::Interruption;
     fn endless(&mut self) -> Self::Interruption;
     fn edge(&mut self, _held: &[Latch]) {}
-    fn note(&mut self, _note: &Note, _values: Vec<u64>) {}
     fn pay(&mut self, _access: Access, _address: u32) {}
 
     /// Whether to be shown each operation, by [`Effects::before`] and [`Effects::after`].
@@ -51,7 +48,7 @@ impl Op {
     }
 }
 
-fn run<E: Effects>(mut ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
+pub(crate) fn run<E: Effects>(mut ops: &[Op], machine: &mut E) -> Result<(), E::Interruption> {
     while let [op, rest @ ..] = compute(ops, machine.slots()) {
         ops = rest;
         let slots = machine.slots();
@@ -169,10 +166,6 @@ fn act<E: Effects>(op: &Op, machine: &mut E) -> Result<(), E::Interruption> {
         Op::Stop { guard, message, values } if holds(guard) => {
             let values = values.iter().map(read).collect();
             return Err(machine.stop(message, values));
-        }
-        Op::Note { guard, note, values } if holds(guard) => {
-            let values = values.iter().map(read).collect();
-            machine.note(note, values);
         }
         Op::Edge { guard, held } if holds(guard) => machine.edge(held),
         Op::Endless { guard } if holds(guard) => return Err(machine.endless()),

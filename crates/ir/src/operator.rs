@@ -81,7 +81,7 @@ impl BinaryOp {
     }
 
     /// The amount of a shift or rotation must be less than `width`; the flattener sees to that.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, width: u32, a: u64, b: u64) -> u64 {
         let signed = |value| sign_extend(value, width);
         let back = || if b == 0 { 0 } else { u64::from(width) - b };

@@ -2,8 +2,6 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-use crate::Access;
-
 /// Registers that the pipeline tracks: one bit each, numbered through all `registers` files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RegisterSet(pub u64);
@@ -78,8 +76,8 @@ pub struct Accesses {
 
 impl Accesses {
     #[inline]
-    pub fn add(&mut self, access: Access) {
-        let count = if access.is_store { &mut self.stores } else { &mut self.loads };
+    pub fn add(&mut self, is_store: bool) {
+        let count = if is_store { &mut self.stores } else { &mut self.loads };
         *count = count.saturating_add(1);
     }
 

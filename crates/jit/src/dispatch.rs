@@ -1,230 +1,273 @@
-//! Decides, at the start of each block, whether to interpret it, compile it or run its code.
-//!
-//! Code is first compiled with lean effort. Compiled code is stopped now and then to see where it
-//! is, and what turns out to be very hot is compiled once more, thoroughly.
+//! Decides whether to interpret an instruction, to record a trace from it or to run one.
 
-use coresweep_sim::{Position, Sim, Stop};
+use coresweep_sim::{Sim, SiteId, Stop};
+use rustc_hash::FxHashMap;
 
-use crate::cache::Cache;
-use crate::compiler::Failure;
-use crate::links::Entry;
-use crate::output::Reason;
-use crate::plan::{self, Effort, runs};
-use crate::warm_up::WarmUp;
-use crate::{Tuning, UNAVAILABLE};
+use crate::cache::{Cache, Start};
+use crate::economy::{Economy, Heat, Tuning};
+use crate::exit::Why;
+use crate::extent::Copies;
+use crate::record::step;
+use crate::tracing::{self, Request};
 
-/// A check that has failed this often, for each unit of its region's size, is worth compiling again.
-const TOLERATED_FAILURES: u64 = 4;
-/// Samples are this many times `very_hot` cycles apart.
-const SAMPLE_DISTANCE: u64 = 8;
-/// Once this many operations have been profiled, code is compiled this many times sooner.
-const LARGE_PROGRAM: u64 = 250_000;
-const HASTE: u32 = 6;
-/// The counters are added up at most once in `very_hot` cycles for this much compiled code.
-const SETTLING_SPEED: u64 = 64;
-/// A thorough region leaves out edges that are this much rarer than its root.
-const RAREST_EDGE: u64 = 2048;
+/// No more traces than this begin at one instruction, each at an exit of the one before.
+const MOST_DEPTH: u8 = 48;
+const MOST_CANDIDATES: usize = 1 << 20;
+/// Alarms are frequent if they have stopped compiled code this often, and once in so many cycles.
+const FREQUENT: (u64, u64) = (64, 100_000);
+
+/// Why this host cannot run compiled code.
+pub static UNAVAILABLE: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// Of the times that a trace might have begun at the site.
+    heat: Heat,
+    /// One does, in some state of the pipeline.
+    has_root: bool,
+}
 
 pub struct Dispatcher {
-    tuning: Tuning,
-    /// The operations that have been interpreted.
-    interpreted: u64,
-    /// The machine is where a block may begin.
-    at_head: bool,
-    warm_up: WarmUp,
-    cache: Cache,
-    /// Doubles whenever compiled code is thrown away, so that a program that keeps rewriting itself
-    /// is mostly interpreted. It falls again as compiled code earns its keep.
-    patience: u32,
-    pub compiled_cycles: u64,
-    /// Three values of `compiled_cycles`.
-    cache_began: u64,
-    next_sample: u64,
-    next_settling: u64,
-    /// A very hot position, and for how many more instructions to learn where its jumps go.
-    study: Option<(Position, u64)>,
+    pub economy: Economy,
+    /// None until something is hot.
+    cache: Option<Cache>,
+    copies: Copies,
+    /// By site, and then for the states in which a hot one is reached.
+    marks: Vec<Mark>,
+    candidates: FxHashMap<Start, Heat>,
+    /// The hart is where a trace might begin: after a jump, or after compiled code.
+    at_candidate: bool,
+    /// Compiled code has just found its budget too short for the instruction that the hart is at.
+    is_spent: bool,
+    /// How often that was for an alarm, and whether code is therefore compiled to stop close to one.
+    alarms: u64,
+    is_careful: bool,
 }
 
 impl Dispatcher {
     pub fn new(tuning: Tuning) -> Dispatcher {
         Dispatcher {
-            tuning,
-            interpreted: 0,
-            at_head: true,
-            warm_up: WarmUp::default(),
-            cache: Cache::default(),
-            patience: 1,
-            compiled_cycles: 0,
-            cache_began: 0,
-            next_sample: tuning.very_hot * SAMPLE_DISTANCE,
-            next_settling: 0,
-            study: None,
+            economy: Economy::new(tuning),
+            cache: None,
+            copies: Copies::default(),
+            marks: Vec::new(),
+            candidates: FxHashMap::default(),
+            at_candidate: true,
+            is_spent: false,
+            alarms: 0,
+            is_careful: false,
         }
+    }
+
+    /// Interprets one instruction, or runs compiled code.
+    #[inline]
+    pub fn advance(&mut self, sim: &mut Sim, cycle_limit: u64) -> Result<(), Stop> {
+        sim.declutter()?;
+        let (site, may_enter) = (sim.site(), !std::mem::take(&mut self.is_spent));
+        if let Some(at) = sim.cycle_of_alarm(site) {
+            return self.interrupt(sim, Start::Interrupt(sim.hart.position, at), cycle_limit);
+        }
+        let (is_candidate, hot) = (std::mem::take(&mut self.at_candidate), self.economy.tuning.hot);
+        let mark = self.mark(site);
+        if is_candidate {
+            mark.heat.rise(sim.ledger.cycles());
+        }
+        let is_promising = mark.has_root || is_candidate && mark.heat.count >= hot;
+        if is_promising && may_enter && self.visit(sim, site, is_candidate, cycle_limit)? {
+            return Ok(());
+        }
+        let pc = sim.pc();
+        sim.step_packed(site)?;
+        self.at_candidate |= sim.record().outcome.jumped;
+        self.economy.interpret(pc, sim.pc());
+        Ok(())
     }
 
     #[inline]
-    pub fn advance(&mut self, sim: &mut Sim, cycle_limit: u64) -> Option<Stop> {
-        if let Err(stop) = sim.declutter() {
-            return Some(stop);
+    fn mark(&mut self, site: SiteId) -> &mut Mark {
+        if self.marks.len() <= site.index() {
+            self.marks.resize(site.index() + 1, Mark::default());
         }
-        let is_warm = self.interpreted >= self.tuning.warm_up && UNAVAILABLE.get().is_none();
-        if is_warm && self.cache.is_stale(sim) {
-            self.start_afresh(sim);
+        &mut self.marks[site.index()]
+    }
+
+    /// Runs the trace that begins here, or records one if it is time to. Says whether it has.
+    #[inline(never)]
+    fn visit(
+        &mut self,
+        sim: &mut Sim,
+        site: SiteId,
+        is_candidate: bool,
+        cycle_limit: u64,
+    ) -> Result<bool, Stop> {
+        if self.cache.as_ref().is_some_and(|cache| cache.is_stale(sim)) {
+            self.start_afresh();
         }
-        let deadline = cycle_limit.min(sim.next_event());
-        let left = self.tuning.warm_up.saturating_sub(self.interpreted);
-        if left > 0 && sim.ledger.cycles() < deadline && sim.around.timing.is_empty() {
-            let done = self.warm_up.run(sim, deadline, left);
-            self.interpreted += done;
-            if done > 0 {
-                return None;
-            }
-        } else if is_warm
-            && self.at_head
-            && self.study.is_none()
-            && let Some(entry) = self.visit(sim)
-            && sim.ledger.cycles() + entry.lead < deadline
+        let (position, now) = (sim.hart.position, sim.ledger.cycles());
+        if let Some(cache) = &mut self.cache
+            && let Some(root) = cache.roots.get(&position)
         {
-            return self.run(sim, entry, deadline);
+            let exit = cache.run(sim, root.cold, cycle_limit);
+            return self.leave(sim, exit, now, cycle_limit).map(|()| true);
         }
-        match sim.step() {
-            Ok(site) => {
-                self.interpreted += sim.code[site].flat.ops.len() as u64;
-                self.at_head = !is_warm || self.cache.profile.observe(sim, site);
-            }
-            Err(stop) => return Some(stop),
+        let Mark { heat, has_root } = *self.mark(site);
+        let is_tight = heat.is_tight(now);
+        if !is_candidate || heat.count < self.economy.hot(is_tight) || !self.economy.can_afford() {
+            return Ok(false);
         }
-        if self.study.is_some() {
-            self.go_on_studying(sim);
-        }
-        None
+        // The instruction is hot, but perhaps not in this state of the pipeline.
+        let (start, least) =
+            (Start::Root(position), if has_root { self.economy.hot_exit() } else { 1 });
+        let heat = self.heat_up(start, now);
+        // If it cannot be compiled, what follows needs a trace of its own.
+        self.at_candidate = heat.count >= least;
+        Ok(heat.is_due(least)
+            && self.record(sim, Request { start, is_tight, finished: None }, cycle_limit)?)
     }
 
-    #[cold]
-    fn start_afresh(&mut self, sim: &mut Sim) {
-        /// Running this many cycles pays for compiling one instruction.
-        const PAYBACK: u64 = 2_000;
-        if self.cache.compiled > 0 {
-            let earned = (self.compiled_cycles - self.cache_began) / PAYBACK;
-            let has_paid = earned >= self.cache.compiled;
-            self.patience = if has_paid { 1 } else { self.patience.saturating_mul(2) };
+    fn heat_up(&mut self, start: Start, now: u64) -> Heat {
+        if self.candidates.len() > MOST_CANDIDATES {
+            self.candidates.clear();
         }
-        self.cache = Cache::new(sim.code.epoch());
-        (self.cache_began, self.study) = (self.compiled_cycles, None);
+        let heat = self.candidates.entry(start).or_default();
+        heat.rise(now);
+        *heat
     }
 
-    fn visit(&mut self, sim: &mut Sim) -> Option<Entry> {
-        let position = sim.hart.position;
-        let head = self.cache.heads.entry(position).or_default();
-        if let Some((entry, _)) = head.entry {
-            return Some(entry);
-        }
-        head.visits = head.visits.saturating_add(1);
-        // A program that keeps the interpreter busy is large, and has most of its run before it.
-        let is_large = self.interpreted > LARGE_PROGRAM + self.tuning.warm_up;
-        let hot = if is_large { self.tuning.hot.div_ceil(HASTE).max(2) } else { self.tuning.hot };
-        if head.visits < hot.saturating_mul(self.patience).max(head.retry_at) {
-            return None;
-        }
-        // A block that cannot be compiled is tried again, ever more rarely.
-        head.retry_at = head.visits.saturating_mul(2);
-        self.cache.profile.try_stand_in(sim);
-        let region = self.cache.plan(sim, position, Effort::Lean, 1)?;
-        self.compile(sim, &region);
-        self.cache.entry(position).map(|(entry, _)| entry)
-    }
-
-    fn compile(&mut self, sim: &mut Sim, region: &plan::Region) {
-        if self.cache.is_full() {
-            self.start_afresh(sim);
-            return;
-        }
-        match self.cache.compile(sim, region, self.tuning.verify) {
-            Ok(()) => {}
-            // It is interpreted, and tried again ever more rarely.
-            Err(Failure::Function(reason)) => assert!(!self.tuning.verify, "{reason}"),
-            Err(Failure::Host(reason)) => drop(UNAVAILABLE.set(reason)),
-        }
-    }
-
-    fn run(&mut self, sim: &mut Sim, entry: Entry, deadline: u64) -> Option<Stop> {
-        let (cache, before) = (&mut self.cache, sim.ledger.cycles());
-        let until_sample = self.next_sample.saturating_sub(self.compiled_cycles);
-        let deadline = deadline.min(before + entry.lead + until_sample + 1);
-        let compiler = cache.compiler.as_mut()?;
-        // SAFETY: the cache's heads have only entries of its compiler, and the cache is of this
-        // machine's current epoch, which no other machine has.
-        #[allow(unsafe_code)]
-        let (number, bail) = unsafe { compiler.run(sim, entry, deadline) };
-        self.compiled_cycles += sim.ledger.cycles() - before;
-        self.at_head = bail.is_none();
-        match bail {
-            None if self.compiled_cycles >= self.next_sample => self.sample(sim, number),
-            None | Some(Reason::Interpret) => {}
-            Some(Reason::Endless) => return Some(sim.endless()),
-            Some(Reason::Check { sites, failures }) => {
-                let region = &cache.regions[number];
-                *failures += 1;
-                if *failures >= TOLERATED_FAILURES * region.size && failures.is_power_of_two() {
-                    if sites.len() > 1 && !cache.profile.has_learnt_since(region.lessons, sites) {
-                        cache.profile.separate(sites);
-                    }
-                    if cache.profile.has_learnt_since(region.lessons, sites) {
-                        cache.retire(number);
-                    }
+    /// The alarm is due. What that does is compiled for each place and cycle in which it is common.
+    #[inline(never)]
+    fn interrupt(&mut self, sim: &mut Sim, start: Start, cycle_limit: u64) -> Result<(), Stop> {
+        let now = sim.ledger.cycles();
+        let cache =
+            self.cache.as_mut().filter(|it| !it.is_stale(sim) && now > 0 && now < sim.next_watch());
+        match cache.map(|it| (it.interrupts.get(&start).copied(), it)) {
+            Some((Some(place), cache)) => {
+                let alarm = std::mem::replace(&mut sim.around.alarm, u64::MAX);
+                let exit = cache.run(sim, place, cycle_limit);
+                let is_undone =
+                    matches!(cache.exits[exit as usize].why, Why::Differs { .. } | Why::Spent);
+                if !is_undone || sim.ledger.cycles() > now {
+                    return self.leave(sim, exit, now, cycle_limit);
                 }
+                sim.around.alarm = alarm;
             }
-        }
-        None
-    }
-
-    /// The region with this number has just been running.
-    #[cold]
-    fn sample(&mut self, sim: &mut Sim, number: usize) {
-        let (position, very_hot) = (sim.hart.position, self.tuning.very_hot);
-        self.next_sample = self.compiled_cycles + very_hot * SAMPLE_DISTANCE;
-        // A loop may pass through lean and thorough regions in turn, and stop in either.
-        let owner = self.cache.entry(position).map(|(_, owner)| owner);
-        let is_lean = |&it: &usize| self.cache.regions[it].effort == Effort::Lean;
-        let Some(number) = [number].into_iter().chain(owner).find(is_lean) else { return };
-        let leads_to_thorough = owner.is_some_and(|it| !is_lean(&it));
-        let region = &mut self.cache.regions[number];
-        region.samples = region.samples.saturating_add(1);
-        // Unless an eighth of it can be very hot, it is not worth another look.
-        if 8 * SAMPLE_DISTANCE * u64::from(region.samples) < region.size {
-            return;
-        }
-        // It keeps the program in a lean copy of what has been compiled thoroughly.
-        if leads_to_thorough && region.starts.contains(&position) {
-            return self.cache.retire(number);
-        }
-        if !region.samples.is_power_of_two() || self.compiled_cycles < self.next_settling {
-            return;
-        }
-        let root = region.starts.first().copied().filter(|_| leads_to_thorough).unwrap_or(position);
-        sim.ledger.settle();
-        self.next_settling = self.compiled_cycles + self.cache.compiled * very_hot / SETTLING_SPEED;
-        if runs(sim, root) >= very_hot {
-            self.study = Some((root, very_hot / 16));
-        }
-    }
-
-    fn go_on_studying(&mut self, sim: &mut Sim) {
-        match &mut self.study {
-            Some((_, left @ 1..)) => *left -= 1,
-            Some((root, 0)) if !self.cache.is_stale(sim) => {
-                let (root, least_count) = (
-                    *root,
-                    (runs(sim, *root) / RAREST_EDGE).max(self.tuning.very_hot.div_ceil(32)),
-                );
-                self.study = None;
-                if let Some(region) = self.cache.plan(sim, root, Effort::Thorough, least_count)
-                    && region.work_done / region.size >= self.tuning.very_hot * region.reluctance()
+            Some((None, _)) if self.economy.can_afford() => {
+                let request = Request { start, is_tight: false, finished: None };
+                if self.heat_up(start, now).is_due(self.economy.hot(true))
+                    && self.record(sim, request, cycle_limit)?
                 {
-                    self.compile(sim, &region);
+                    return Ok(());
                 }
             }
             _ => {}
         }
+        self.at_candidate = true;
+        step(sim)
+    }
+
+    /// Goes on from an exit of code that was entered in the cycle `began`.
+    fn leave(
+        &mut self,
+        sim: &mut Sim,
+        number: u32,
+        began: u64,
+        cycle_limit: u64,
+    ) -> Result<(), Stop> {
+        let Some(cache) = &mut self.cache else { return Ok(()) };
+        let (exit, now) = (&mut cache.exits[number as usize], sim.ledger.cycles());
+        self.economy.run(now - began);
+        let (hot, can_afford) = (self.economy.hot_exit(), self.economy.can_afford());
+        if can_afford || exit.heat.count + 1 < hot {
+            exit.heat.rise(now);
+        }
+        let is_hot = can_afford && exit.heat.is_due(hot) && exit.depth < MOST_DEPTH;
+        let mut request = Request {
+            start: Start::Exit(number),
+            is_tight: exit.heat.is_tight(now),
+            finished: None,
+        };
+        self.at_candidate = true;
+        match exit.why {
+            Why::Differs { .. } => {
+                let has_run = is_hot && self.record(sim, request, cycle_limit)?;
+                return if has_run { Ok(()) } else { step(sim) };
+            }
+            Why::Retimed(ref ending) => request.finished = Some(ending.finish(sim)),
+            Why::Ended => match cache.roots.get(&sim.hart.position) {
+                Some(root) => {
+                    cache.link(number, root.cold);
+                    return Ok(());
+                }
+                None => request.start = Start::Root(sim.hart.position),
+            },
+            Why::Jumped(target) => {
+                sim.hart.position.pc = sim.hart.slots[target.index()] as u32;
+                cache.add_entry(sim.hart.position);
+                return Ok(());
+            }
+            Why::Spent => {
+                self.run_short(sim);
+                return Ok(());
+            }
+            Why::Endless => return Err(sim.endless()),
+        }
+        if is_hot { self.record(sim, request, cycle_limit).map(drop) } else { Ok(()) }
+    }
+
+    fn run_short(&mut self, sim: &Sim) {
+        (self.at_candidate, self.is_spent) = (false, true);
+        self.alarms += u64::from(sim.around.alarm != u64::MAX);
+        let (least, apart) = FREQUENT;
+        if !self.is_careful && self.alarms > least.max(self.economy.recent_cycles / apart) {
+            self.is_careful = true;
+            self.start_afresh();
+        }
+    }
+
+    #[cold]
+    fn start_afresh(&mut self) {
+        self.economy.start_afresh();
+        (self.cache, self.copies, self.alarms) = (None, Copies::default(), 0);
+        self.candidates.clear();
+        self.marks.clear();
+    }
+
+    /// Records a trace, and then one after it for as long as that leads to new code that is hot.
+    /// Says whether any instruction has run.
+    #[cold]
+    fn record(
+        &mut self,
+        sim: &mut Sim,
+        mut request: Request,
+        cycle_limit: u64,
+    ) -> Result<bool, Stop> {
+        let (began, is_tight) = (sim.ledger.cycles(), request.is_tight);
+        if self.cache.is_none() && UNAVAILABLE.get().is_none() {
+            self.cache =
+                Cache::new(sim, self.is_careful).map_err(|reason| UNAVAILABLE.set(reason)).ok();
+        }
+        while let Some(cache) = &mut self.cache {
+            if cache.is_full() {
+                self.start_afresh();
+                break;
+            }
+            let find = |sim: &Sim| sim.code.find(sim.pc(), sim.hart.position.context);
+            let root = find(sim).filter(|_| matches!(request.start, Start::Root(_)));
+            let (length, is_whole) =
+                tracing::trace(sim, cache, &mut self.copies, request, cycle_limit)?;
+            let next = find(sim).filter(|&it| !cache.is_stale(sim) && !self.copies.is_compiled(it));
+            self.economy.compiled += u64::from(length);
+            root.into_iter().for_each(|site| self.mark(site).has_root |= is_whole);
+            self.at_candidate |= is_whole;
+            let least = u64::from(self.economy.hot(is_tight)) / 2;
+            if !is_whole
+                || !self.economy.can_afford()
+                || next.is_none_or(|it| sim.ledger.runs(it) < least)
+            {
+                break;
+            }
+            request = Request { start: Start::Root(sim.hart.position), is_tight, finished: None };
+        }
+        Ok(sim.ledger.cycles() > began)
     }
 }

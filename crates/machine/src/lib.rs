@@ -7,7 +7,7 @@ pub mod timing;
 mod workshop;
 
 pub use coresweep_core_file::core_schema;
-pub use machine::{ExtensionSpec, Machine, MachineSpec, as_parameter};
+pub use machine::{ExtensionSpec, Machine, MachineSpec, as_parameter, may_change_descriptions};
 pub use workshop::Workshop;
 
 pub use self::core::{Core, Label, Trust};

@@ -34,12 +34,21 @@ pub struct Machine {
     /// The modules before this one are the core's own.
     pub(crate) first_extension: usize,
     pub(crate) spec: MachineSpec,
+    /// All that `isa` was loaded from.
+    pub(crate) isa_key: Arc<str>,
 }
 
 impl Machine {
     /// What was added to the core, with the extensions that those import.
     pub fn extensions(&self) -> impl Iterator<Item = &Module> {
         self.isa.modules()[self.first_extension..].iter().filter(|module| !module.is_library)
+    }
+
+    /// Whether any program that reads no clock does the same on both, so one run can time both.
+    pub fn executes_like(&self, other: &Machine) -> bool {
+        let (own, others) = (&self.core.pipeline, &other.core.pipeline);
+        self.isa_key == other.isa_key
+            && own.decodes_like(others, self.extensions().next().is_some())
     }
 
     /// Its core as the core's files have it, without extensions or settings.
@@ -77,6 +86,14 @@ impl Machine {
 /// Splits a setting's key into a description and a parameter, unless it is a key of core files.
 pub fn as_parameter(key: &str) -> Option<(&str, &str)> {
     key.split_once('.').filter(|(first, rest)| !rest.contains('.') && !TABLES.contains(first))
+}
+
+/// Whether a setting with this key can change what a machine's descriptions are loaded from.
+pub fn may_change_descriptions(key: &str) -> bool {
+    let tables = ["isa", "family", "parameters", "design"];
+    as_parameter(key).is_some()
+        || key.ends_with("extra")
+        || tables.iter().any(|it| key.starts_with(it))
 }
 
 impl ExtensionSpec {

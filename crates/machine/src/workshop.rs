@@ -25,6 +25,7 @@ pub struct Workshop<'a> {
 }
 
 struct Descriptions {
+    key: Arc<str>,
     isa: Arc<Isa>,
     first_extension: usize,
     /// What the settings have added to the family's register files.
@@ -77,7 +78,7 @@ impl<'a> Workshop<'a> {
             core.pipeline = core.pipeline.with_uncached_view(view);
         }
         let (isa, first_extension) = (loaded.isa.clone(), loaded.first_extension);
-        Ok(Machine { core, isa, first_extension, spec: spec.clone() })
+        Ok(Machine { core, isa, first_extension, spec: spec.clone(), isa_key: loaded.key.clone() })
     }
 
     /// Makes the area and the clock follow what has changed since the core's files stated them.
@@ -117,7 +118,7 @@ impl<'a> Workshop<'a> {
             if self.loaded.len() == MOST_KEPT {
                 self.loaded.clear();
             }
-            self.loaded.insert(key.clone(), load(self.files, core, spec, settings)?.into());
+            self.loaded.insert(key.clone(), load(self.files, &key, core, spec, settings)?.into());
         }
         Ok(self.loaded[&key].clone())
     }
@@ -132,6 +133,7 @@ impl Descriptions {
 
 fn load(
     files: &Files,
+    key: &str,
     core: &Core,
     spec: &MachineSpec,
     settings: &[(String, String)],
@@ -161,8 +163,8 @@ fn load(
     for extension in &spec.extensions {
         add(&mut request, files, extension, spec.relative_to.as_ref(), None)?;
     }
-    for (key, value) in settings {
-        request.settings.extend(as_parameter(key).map(|(module, parameter)| Setting {
+    for (name, value) in settings {
+        request.settings.extend(as_parameter(name).map(|(module, parameter)| Setting {
             module: module.to_owned(),
             parameter: parameter.to_owned(),
             value: value.clone(),
@@ -205,6 +207,7 @@ fn load(
         ));
     }
     Ok(Descriptions {
+        key: key.into(),
         isa: Arc::new(isa),
         first_extension,
         more_register_bits,

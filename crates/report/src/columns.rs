@@ -3,6 +3,7 @@
 //! Scripts depend on these names: add to them, and never rename one.
 
 use coresweep_explore::{Metric, Model, Ranking, Results};
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::view::Row;
@@ -57,7 +58,14 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
 
 /// The columns, and those that would not fit in a cell of a spreadsheet.
 pub fn detailed_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>> {
-    let stalls = |row: Row| json!(row.point.outcome.figures().map(|figures| &figures.stalls));
+    let stalls = |row: Row| {
+        json!(
+            row.point
+                .outcome
+                .figures()
+                .map(|it| IndexMap::<_, _>::from_iter(it.stalls.iter().copied()))
+        )
+    };
     let mut columns = columns(results, ranking);
     columns.push(Column { name: "stalls", cell: Box::new(stalls) });
     let bytes = |row: Row| json!(row.point.outcome.figures().and_then(|it| it.processed_bytes));

@@ -62,7 +62,7 @@ pub fn short_axis<'a, 'b>(among: impl Iterator<Item = &'b String>, axis: &'a str
 
 /// Whether an axis's value is part of a point's name.
 pub fn tells_apart(results: &Results, axis: &String) -> bool {
-    !results.study.conditions.contains(axis) && !results.fixed.contains_key(axis)
+    !results.study.conditions.contains(axis) && results.fixed.get(axis).is_none()
 }
 
 /// A machine in a few words, leaving out the core and the settings if the study has only one.
@@ -70,7 +70,7 @@ pub fn machine_name(results: &Results, design: &Design) -> String {
     let cores_differ = results.machines.first().map(|first| &first.core)
         != results.machines.last().map(|last| &last.core);
     let mut words = Vec::new();
-    words.extend((cores_differ || design.extensions.is_empty()).then(|| design.core.clone()));
+    words.extend((cores_differ || design.extensions.is_empty()).then(|| design.core.to_string()));
     words.extend((!design.extensions.is_empty()).then(|| extensions(design)));
     let settings = design.settings.iter().filter(|it| tells_apart(results, it.0));
     words.extend(
@@ -211,5 +211,5 @@ pub fn variant_name(results: &Results, row: Row) -> String {
     let options = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
     let options = options
         .map(|(axis, value)| format!(" {}={value}", short_axis(row.point.options.keys(), axis)));
-    [row.point.variant.clone()].into_iter().chain(options).collect()
+    [row.point.variant.to_string()].into_iter().chain(options).collect()
 }

@@ -55,6 +55,8 @@ impl Sim {
     pub fn rewind(&mut self, to: &Checkpoint) {
         self.hart.memories.iter_mut().for_each(Memory::undo_writes);
         self.code.notice_changes(&mut self.hart);
+        // The tables of the caches move.
+        self.code.begin_epoch();
         self.hart.slots[..to.slots.len()].copy_from_slice(&to.slots);
         self.hart.position = to.position;
         self.around.host.clone_from(&to.host);

@@ -1,38 +1,41 @@
 //! The instructions that have been decoded so far.
 
-use std::collections::BTreeSet;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use coresweep_ir::{Block, Body, Message, Site, Stmt, Timing, flatten, mask};
+use coresweep_ir::{Block, Body, Message, Packed, Site, Stmt, Timing, flatten, mask};
 use coresweep_machine::Machine;
 use coresweep_program::Program;
 use coresweep_spec::{InstructionId, Isa};
 use rustc_hash::FxHashMap;
 
-use crate::decoded::{Fetched, MOST_INSTRUCTION_BYTES};
+use crate::decoded::MOST_INSTRUCTION_BYTES;
 use crate::memory::overlap;
+use crate::sites::Sites;
 use crate::stack::{MOST_TRACED, Stack};
-use crate::{Decoded, Hart, Ledger, Position, SiteId};
+use crate::{Decoded, Hart, Ledger, Position, SiteId, Template};
 
 /// Code outside the program's code ranges is guarded in pieces of this size.
 const GUARD_BYTES: u64 = 256;
 /// A program that keeps rewriting itself would otherwise fill the host's memory.
 const MOST_STALE: usize = 20_000;
-/// Each takes about a kilobyte.
-const MOST_DECODED: usize = 150_000;
+/// Each takes a few hundred bytes.
+const MOST_DECODED: usize = 400_000;
+/// Of the table of sites, and packed operations.
+const MOST_CELLS: usize = 1 << 24;
 /// Zeros may be an instruction, but so many in a row, outside the program's code, are no program.
 const EMPTY_BYTES: usize = 1024;
-const LEAST_RECENT: usize = 1 << 10;
 
 pub struct Code {
     decoded: Vec<Decoded>,
-    /// By address and context.
-    current: FxHashMap<(u32, u64), SiteId>,
-    /// Some of `current`, by the low bits of the address, to spare most steps the hashing.
-    recent: Vec<Option<SiteId>>,
-    in_order: BTreeSet<(u32, u64)>,
+    packed: Vec<Packed>,
+    /// Those that are not stale.
+    sites: Sites,
+    stale: usize,
+    is_cluttered: bool,
+    /// By word and context.
+    templates: FxHashMap<(InstructionId, u64, u64), Arc<Template>>,
     step: Arc<Body>,
     /// By module: whether it was added to the core.
     is_added: Vec<bool>,
@@ -48,9 +51,11 @@ impl Code {
         let isa = &machine.isa;
         Code {
             decoded: Vec::new(),
-            current: FxHashMap::default(),
-            recent: vec![None; LEAST_RECENT],
-            in_order: BTreeSet::new(),
+            packed: Vec::new(),
+            sites: Sites::default(),
+            stale: 0,
+            is_cluttered: false,
+            templates: FxHashMap::default(),
             step: isa.step_body(),
             is_added: isa.modules().iter().map(|module| machine.is_added(module.id)).collect(),
             alignment: isa.instructions().iter().map(|it| it.length).min().unwrap_or(1).into(),
@@ -71,66 +76,68 @@ impl Code {
         self.epoch = new_epoch();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, pc: u32, context: u64) -> Option<SiteId> {
-        self.current.get(&(pc, context)).copied()
+        self.sites.near(pc).find(|&site| (self[site].pc, self[site].context) == (pc, context))
     }
 
     /// The instruction that the hart is at.
     #[inline]
     pub(crate) fn site_at(&mut self, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
         let Position { pc, context, .. } = hart.position;
-        match self.recent[self.recent_index(pc)] {
-            Some(site) if (self[site].pc, self[site].context) == (pc, context) => site,
-            _ => {
-                let site = self.find(pc, context).unwrap_or_else(|| self.decode(hart, ledger));
-                let index = self.recent_index(pc);
-                *self.recent[index].insert(site)
-            }
-        }
+        self.find(pc, context).unwrap_or_else(|| self.decode(hart, ledger))
     }
 
     #[inline]
-    fn recent_index(&self, pc: u32) -> usize {
-        (pc as usize >> 1) & (self.recent.len() - 1)
+    pub(crate) fn packed(&self, decoded: &Decoded) -> &[Packed] {
+        &self.packed[decoded.packed.start as usize..decoded.packed.end as usize]
+    }
+
+    /// The instructions before an address, the nearest first.
+    fn before(&self, pc: u32) -> impl Iterator<Item = &Decoded> {
+        self.sites.down_through(0..=pc).map(|site| &self[site]).filter(move |it| it.pc < pc)
     }
 
     #[cold]
     fn decode(&mut self, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
-        let (isa, unit) = (hart.isa.clone(), hart.unit_bytes(Isa::CODE));
-        let (pc, context) = (hart.position.pc, hart.position.context);
+        let (isa, unit) = (&*hart.isa, hart.unit_bytes(Isa::CODE));
+        let Position { pc, context, .. } = hart.position;
         let start = u64::from(pc) * unit;
         let fetched = self.fetch(hart, start);
         let length = fetched.map_or(self.alignment, |(id, _)| isa[id].length.into());
         let next_pc = (((start + length) / unit) & mask(isa.code_space().address_bits)) as u32;
 
-        let (body, word) = match fetched {
-            Ok((id, word)) => (isa.instruction_body(id, word), word),
-            Err(failure) => (Arc::new(failure.body(&isa)), 0),
-        };
-        let (timing, probing) = (hart.timing, hart.probing.clone());
-        let probing = probing.as_deref();
-        let site = Site { pc, next_pc, context, instruction: Some((&body, word)), timing, probing };
-        let afresh = || flatten(&*isa, site, &self.step, &[]);
-        let mut flat = match (fetched, timing, probing) {
-            (Ok((id, word)), Timing::Holds, None) => {
-                isa.remembered_flat((id, word, pc, context), afresh)
+        let key = fetched.ok().map(|(id, word)| (id, word, context));
+        let template = key.and_then(|key| self.templates.get(&key)).cloned().unwrap_or_else(|| {
+            let (body, word) = match fetched {
+                Ok((id, word)) => (isa.instruction_body(id, word), word),
+                Err(failure) => (Arc::new(failure.body(isa)), 0),
+            };
+            let (instruction, probing) = (Some((&*body, word)), hart.probing.as_deref());
+            let site = Site { pc, next_pc, context, instruction, timing: Timing::Holds, probing };
+            let mut flat = flatten(isa, site, &self.step, &[]);
+            if let Some(stack) = self.tracked_stack {
+                stack.keep_peak(&mut flat, self.before(pc).take(MOST_TRACED).map(|it| &it.flat));
             }
-            _ => afresh(),
-        };
-        if let Some(stack) = self.tracked_stack {
-            let earlier = self.in_order.range(..(pc, 0)).rev().take(MOST_TRACED);
-            stack.keep_peak(&mut flat, earlier.map(|key| &self[self.current[key]].flat));
+            let is_added = fetched.is_ok_and(|(id, _)| self.is_added[isa[id].module.0]);
+            let template =
+                Arc::new(Template::new(fetched.ok(), &body, flat, is_added, ledger.pipeline()));
+            self.templates
+                .extend(key.filter(|_| !template.flat.is_placed).map(|it| (it, template.clone())));
+            template
+        });
+        if hart.slots.len() < template.flat.slot_count as usize {
+            hart.slots.resize(template.flat.slot_count as usize, 0);
         }
-        if hart.slots.len() < flat.slot_count as usize {
-            hart.slots.resize(flat.slot_count as usize, 0);
-        }
-
-        let is_added = fetched.is_ok_and(|(id, _)| self.is_added[isa[id].module.0]);
-        let (id, bytes) = (SiteId(self.decoded.len() as u32), start..start + length);
-        let fetched = Fetched { id, site, instruction: fetched.ok(), body: &body, bytes, is_added };
-        let decoded = Decoded::new(fetched, flat, hart, ledger.pipeline());
-        self.enter(decoded, hart, ledger)
+        let site = SiteId(self.decoded.len() as u32);
+        let first = self.packed.len() as u32;
+        self.packed.extend(Packed::all_of(&template.flat));
+        let packed = first..self.packed.len() as u32;
+        self.enter(
+            Decoded::new(site, hart, start..start + length, next_pc, packed, template),
+            hart,
+            ledger,
+        )
     }
 
     fn fetch(&self, hart: &Hart, start: u64) -> Result<(InstructionId, u64), FetchFailure> {
@@ -152,50 +159,41 @@ impl Code {
     fn is_after_nothing(&self, hart: &Hart, start: u64) -> bool {
         let (pc, mut before) = (hart.position.pc, [1; EMPTY_BYTES]);
         hart.memory(Isa::CODE).read(start.saturating_sub(EMPTY_BYTES as u64), &mut before);
-        let previous =
-            self.in_order.range(..(pc, 0)).next_back().map(|key| &self[self.current[key]]);
+        let previous = self.before(pc).next();
         before == [0; EMPTY_BYTES]
             && previous.is_some_and(|it| it.next_pc == pc && it.instruction.is_some())
             && self.code_ranges.iter().all(|code| !code.contains(&pc))
     }
 
     fn enter(&mut self, decoded: Decoded, hart: &mut Hart, ledger: &mut Ledger) -> SiteId {
-        let (site, Range { start, end }) = (decoded.site, &decoded.source);
+        let (site, source @ Range { start, end }) = (decoded.site, decoded.source());
         let memory = hart.memory_mut(Isa::CODE);
-        if !memory.guards_all_of(&decoded.source) {
+        if !memory.guards_all_of(&source) {
             memory.guard(start / GUARD_BYTES * GUARD_BYTES..end.next_multiple_of(GUARD_BYTES));
             self.begin_epoch();
         }
         ledger.open_account(&decoded);
-        self.current.insert((decoded.pc, decoded.context), site);
-        self.in_order.insert((decoded.pc, decoded.context));
+        self.sites.add(decoded.pc, site);
         self.decoded.push(decoded);
-        if self.recent.len() < 2 * self.current.len() {
-            self.recent = vec![None; 4 * self.recent.len()];
-        }
+        self.is_cluttered |= self.decoded.len() > MOST_DECODED
+            || self.sites.cell_count() + self.packed.len() > MOST_CELLS;
         site
-    }
-
-    pub(crate) fn add_stand_in(&mut self, decoded: Decoded, ledger: &mut Ledger) -> SiteId {
-        ledger.open_account(&decoded);
-        self.decoded.push(decoded);
-        SiteId(self.decoded.len() as u32 - 1)
     }
 
     /// Forgets what was decoded from bytes that have changed.
     pub(crate) fn notice_changes(&mut self, hart: &mut Hart) {
         let unit = hart.unit_bytes(Isa::CODE);
+        if std::mem::take(&mut hart.memory_mut(Isa::CODE).has_yielded) {
+            self.begin_epoch();
+        }
         for changed in std::mem::take(&mut hart.memory_mut(Isa::CODE).changed) {
             let first = changed.start.saturating_sub(2 * MOST_INSTRUCTION_BYTES as u64) / unit;
-            let near = self
-                .in_order
-                .range((first as u32, 0)..=(((changed.end - 1) / unit) as u32, u64::MAX));
-            let stale = near.filter(|key| overlap(&self[self.current[key]].source, &changed));
-            for key in stale.copied().collect::<Vec<_>>() {
-                self.current.remove(&key);
-                self.in_order.remove(&key);
-                let index = self.recent_index(key.0);
-                self.recent[index] = None;
+            let last = ((changed.end - 1) / unit).min(u32::MAX.into());
+            let near = self.sites.down_through(first as u32..=last as u32);
+            for site in Vec::from_iter(near.filter(|&it| overlap(&self[it].source(), &changed))) {
+                self.sites.remove(self[site].pc, site);
+                self.stale += 1;
+                self.is_cluttered |= self.stale > MOST_STALE;
                 self.begin_epoch();
             }
         }
@@ -203,15 +201,15 @@ impl Code {
 
     #[inline]
     pub(crate) fn is_cluttered(&self) -> bool {
-        self.decoded.len() - self.current.len() > MOST_STALE || self.decoded.len() > MOST_DECODED
+        self.is_cluttered
     }
 
     pub(crate) fn forget_all(&mut self, ledger: &mut Ledger) {
         ledger.close_accounts();
         self.decoded.clear();
-        self.current.clear();
-        self.recent.fill(None);
-        self.in_order.clear();
+        self.packed.clear();
+        self.templates.clear();
+        (self.sites, self.stale, self.is_cluttered) = (Sites::default(), 0, false);
         self.begin_epoch();
     }
 

@@ -1,58 +1,124 @@
 //! One decoded instruction: its flat IR, and the facts that time it on a core.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
-use coresweep_ir::{Body, Flat, Hold, Op, Site, Stmt, Usage};
-use coresweep_machine::timing::{BranchKind, Cause, Facts, Pipeline};
+use coresweep_ir::{Body, Flat, Hold, Op, Stmt, Usage};
+use coresweep_machine::timing::{BranchKind, Cause, ClassId, Facts, Pipeline};
 use coresweep_spec::{Cube, InstructionId, Isa};
 
 use crate::{Hart, SiteId};
 
 pub(crate) const MOST_INSTRUCTION_BYTES: usize = 8;
 
-/// What is known of an instruction on any core.
-pub(crate) struct Fetched<'a> {
-    pub id: SiteId,
-    pub site: Site<'a>,
-    pub instruction: Option<(InstructionId, u64)>,
-    pub body: &'a Body,
-    pub bytes: Range<u64>,
-    pub is_added: bool,
-}
-
-#[derive(Clone)]
 pub struct Decoded {
-    /// For a [stand-in](crate::Sim::stand_in), that of its original.
     pub site: SiteId,
     pub pc: u32,
     pub context: u64,
     pub next_pc: u32,
+    /// In bytes, like the lengths.
+    pub address: u32,
+    pub length: u8,
+    /// As in [`Facts`].
+    next_lengths: [u8; 2],
+    /// How many bytes all this was worked out from.
+    seen: u8,
+    /// The template's, so that running its packed operations need not look there.
+    pub branch_kind: Option<BranchKind>,
+    /// Where those are among all.
+    pub(crate) packed: Range<u32>,
+    pub template: Arc<Template>,
+}
+
+/// All that does not depend on where an instruction is, unless its flat IR
+/// [does](Flat::is_placed). Equal words in one context share it.
+pub struct Template {
+    pub flat: Flat,
     /// None if the bytes are no instruction, or cannot be fetched.
     pub instruction: Option<(InstructionId, u64)>,
-    pub flat: Flat,
-    pub facts: Facts,
+    pub class: ClassId,
     /// Where its operand-dependent latency is booked.
-    pub(crate) latency_cause: Cause,
-    pub branch_kind: Option<BranchKind>,
-    /// Where it goes if it jumps, as far as that is known.
-    pub likely_target: u32,
-    /// The bytes that all this was worked out from.
-    pub(crate) source: Range<u64>,
+    latency_cause: Cause,
+    branch_kind: Option<BranchKind>,
+    fixed_target: Option<u32>,
+}
+
+impl Deref for Decoded {
+    type Target = Template;
+    #[inline]
+    fn deref(&self) -> &Template {
+        &self.template
+    }
 }
 
 impl Decoded {
     /// A description cannot hold the core for longer at once, so cycle counts never overflow.
     pub const LONGEST_HOLD: u64 = 1 << 40;
 
+    /// It is the one that the hart is at.
     pub(crate) fn new(
-        fetched: Fetched,
-        mut flat: Flat,
+        site: SiteId,
         hart: &Hart,
-        pipeline: &Pipeline,
+        bytes: Range<u64>,
+        next_pc: u32,
+        packed: Range<u32>,
+        template: Arc<Template>,
     ) -> Decoded {
-        let Fetched { id, site, instruction, body, bytes, is_added } = fetched;
-        let (Site { pc, next_pc, context, .. }, start, length) =
-            (site, bytes.start, bytes.end - bytes.start);
+        let length = (bytes.end - bytes.start) as u8;
+        // Only a branch's timing can depend on what follows it; after a jump, data may follow.
+        let is_branch = template.branch_kind == Some(BranchKind::Conditional);
+        let next_lengths = [0, 2].map(|offset| match is_branch {
+            true => apparent_length(hart, bytes.end + offset),
+            false => length,
+        });
+        let seen = match template.instruction {
+            Some(_) if is_branch => length + next_lengths[0],
+            Some(_) => length,
+            None => MOST_INSTRUCTION_BYTES as u8,
+        };
+        let (pc, context, address) = (hart.position.pc, hart.position.context, bytes.start as u32);
+        Decoded {
+            site,
+            pc,
+            context,
+            next_pc,
+            address,
+            length,
+            next_lengths,
+            seen,
+            branch_kind: template.branch_kind,
+            packed,
+            template,
+        }
+    }
+
+    pub fn facts(&self) -> Facts {
+        let (&Decoded { address, length, .. }, [next_length, next_half_length]) =
+            (self, self.next_lengths);
+        let (class, retires, usage) = (self.class, self.flat.executes, self.flat.usage);
+        Facts { class, address, length, next_length, next_half_length, retires, usage }
+    }
+
+    /// Where it goes if it jumps, as far as that is known.
+    #[inline]
+    pub fn likely_target(&self) -> u32 {
+        self.fixed_target.unwrap_or(self.next_pc)
+    }
+
+    /// The bytes that all this was worked out from.
+    pub(crate) fn source(&self) -> Range<u64> {
+        self.address.into()..u64::from(self.address) + u64::from(self.seen)
+    }
+}
+
+impl Template {
+    pub(crate) fn new(
+        instruction: Option<(InstructionId, u64)>,
+        body: &Body,
+        mut flat: Flat,
+        is_added: bool,
+        pipeline: &Pipeline,
+    ) -> Template {
         let inferred = class_by_behaviour(body, &flat.usage, is_added);
         let class = pipeline.class(flat.class.as_deref().unwrap_or(inferred));
         let steers = || flat.ops.iter().any(|op| matches!(op, Op::SetContext { .. }));
@@ -66,46 +132,16 @@ impl Decoded {
         if branch_kind == Some(BranchKind::Indirect) && flat.usage.target.is_empty() {
             flat.usage.target = flat.usage.reads;
         }
-        // Only a branch's timing can depend on what follows it; after a jump, data may follow.
-        let is_branch = branch_kind == Some(BranchKind::Conditional);
-        let [next_length, next_half_length] = [0, 2].map(|offset| match is_branch {
-            true => apparent_length(hart, start + length + offset),
-            false => length as u8,
-        });
-        let seen = match instruction {
-            Some(_) if is_branch => length + u64::from(next_length),
-            Some(_) => length,
-            None => MOST_INSTRUCTION_BYTES as u64,
-        };
-        let likely_target = flat.ops.iter().find_map(|op| match op {
-            Op::Jump { target, .. } => target.constant(),
+        let fixed_target = flat.ops.iter().find_map(|op| match op {
+            Op::Jump { target, .. } => Some(target.constant()? as u32),
             _ => None,
         });
-        Decoded {
-            site: id,
-            pc,
-            context,
-            next_pc,
-            instruction,
-            facts: Facts {
-                class,
-                address: start as u32,
-                length: length as u8,
-                next_length,
-                next_half_length,
-                retires: flat.executes,
-                usage: flat.usage,
-            },
-            flat,
-            latency_cause: match pipeline.hold_cause(class) {
-                // Where a plain instruction of the core's own stalls, it is waiting for an operand.
-                Cause::Extension if !is_added => Cause::DataHazard,
-                cause => cause,
-            },
-            branch_kind,
-            likely_target: likely_target.map_or(next_pc, |target| target as u32),
-            source: start..start + seen,
-        }
+        let latency_cause = match pipeline.hold_cause(class) {
+            // Where a plain instruction of the core's own stalls, it is waiting for an operand.
+            Cause::Extension if !is_added => Cause::DataHazard,
+            cause => cause,
+        };
+        Template { flat, instruction, class, latency_cause, branch_kind, fixed_target }
     }
 
     pub fn cause_of(&self, why: Hold) -> Cause {

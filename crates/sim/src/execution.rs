@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use coresweep_ir::{
-    Access, Accesses, Body, Counter, Effects, Flat, Hold, Latch, Library, MOST_TICKS, Message,
-    Note, Op, Site, TrapId, flatten,
+    Access, Accesses, Body, Counter, Effects, Flat, Hold, Latch, Library, MOST_TICKS, Message, Op,
+    Site, TrapId, flatten,
 };
 use coresweep_machine::timing::{Cause, OuterTiming};
 use coresweep_spec::Fault;
@@ -16,7 +16,7 @@ use crate::follower::{Follower, Shown};
 use crate::hart::HostView;
 use crate::host::{Host, HostCall};
 use crate::stack::Stack;
-use crate::{Decoded, Event, Hart, Ledger, Record, Stop, Transfer};
+use crate::{Decoded, Hart, Ledger, Record, Stop, Transfer};
 
 /// Traps and mapped registers may lead to others, this deep.
 const MOST_NESTING: u32 = 8;
@@ -50,11 +50,27 @@ pub struct Surroundings {
     pub(crate) device_visits: FxHashMap<u32, u64>,
     pub(crate) stack: Option<Stack>,
     /// The cycle from which the `alarm` trap is due. At cycle 0, `reset` runs in its place.
-    pub(crate) alarm: u64,
+    pub alarm: u64,
     /// An instruction that has not begun this long before the alarm may still give way to it.
     pub(crate) alarm_reach: u64,
     /// The bodies of traps and mapped registers, by their address and the site that runs them.
     pub(crate) handlers: FxHashMap<(usize, u32, u32, u64), Arc<Flat>>,
+}
+
+impl Surroundings {
+    /// The body of a trap or of a mapped register, as an instruction runs it.
+    pub(crate) fn handler(
+        &mut self,
+        hart: &Hart,
+        decoded: &Decoded,
+        body: &Arc<Body>,
+    ) -> Arc<Flat> {
+        let &Decoded { pc, next_pc, context, .. } = decoded;
+        let site =
+            Site { pc, next_pc, context, probing: hart.probing.as_deref(), ..Site::default() };
+        let known = self.handlers.entry((Arc::as_ptr(body) as usize, pc, next_pc, context));
+        known.or_insert_with(|| Arc::new(flatten(&*hart.isa, site, body, &[]))).clone()
+    }
 }
 
 pub(crate) enum Interruption {
@@ -70,8 +86,8 @@ pub(crate) struct Execution<'a> {
     pub ledger: &'a mut Ledger,
     pub record: &'a mut Record,
     pub decoded: &'a Decoded,
-    /// The accesses that have been charged.
-    pub made: Accesses,
+    /// The accesses that have been charged, once there are more than the certain ones.
+    pub made: Option<Accesses>,
     pub target: Option<u32>,
     pub next_context: u64,
     /// The cycles that its fetch has lost already.
@@ -109,25 +125,10 @@ impl Execution<'_> {
         if let Some(probe) = &mut self.probe {
             probe.handler();
         }
-        let (isa, context) = (&self.hart.isa, self.hart.position.context);
-        let site = Site {
-            pc: self.decoded.pc,
-            next_pc: self.decoded.next_pc,
-            context,
-            instruction: None,
-            timing: self.hart.timing,
-            probing: self.hart.probing.as_deref(),
-        };
-        let key = (Arc::as_ptr(body) as usize, site.pc, site.next_pc, context);
-        let flat = self
-            .around
-            .handlers
-            .entry(key)
-            .or_insert_with(|| Arc::new(flatten(&**isa, site, body, &[])));
-        let flat = flat.clone();
+        let flat = self.around.handler(self.hart, self.decoded, body);
 
         // The handler's temporaries are the same slots as those of the instruction.
-        let first = isa.layout().slot_count() as usize;
+        let first = self.hart.isa.layout().slot_count() as usize;
         let slots = &mut self.hart.slots;
         let in_use =
             if self.nesting == 0 { self.decoded.flat.slot_count as usize } else { slots.len() };
@@ -136,7 +137,7 @@ impl Execution<'_> {
         for (index, slot) in flat.inputs.iter().enumerate() {
             slots[slot.index()] = inputs.get(index).copied().unwrap_or(0);
         }
-        let outer = self.enter(flat.class.clone(), on_bus);
+        let outer = self.enter(flat.class.as_deref(), on_bus);
         if let Some(follower) = follower_of(&mut self.probe) {
             follower.enter(&flat);
         }
@@ -167,7 +168,6 @@ impl Execution<'_> {
         };
         if self.nesting == 0 && self.hart.isa.layout()[access.space].has_ram {
             self.record.transfers.push(Transfer { access, address, value });
-            self.tell(|| Event::Access(access, start));
             self.time_by_address(access, start);
         } else if let Some(probe) = &mut self.probe {
             probe.nested_transfer(Transfer { access, address, value });
@@ -287,7 +287,7 @@ impl Execution<'_> {
     fn means_device(&mut self) -> bool {
         self.ledger.settle();
         let visits = self.around.device_visits.get(&self.decoded.pc).copied().unwrap_or(0);
-        self.ledger.runs(self.decoded.site, |_, _| true) <= visits
+        self.ledger.runs(self.decoded.site) <= visits
     }
 }
 
@@ -309,10 +309,6 @@ impl Effects for Execution<'_> {
 
     fn pay(&mut self, access: Access, address: u32) {
         self.time_uncertain(access, address);
-    }
-
-    fn note(&mut self, note: &Note, values: Vec<u64>) {
-        self.tell(|| Event::Note(note.clone(), values));
     }
 
     fn jump(&mut self, target: u32) {
@@ -347,6 +343,9 @@ impl Effects for Execution<'_> {
 
     fn alarm(&mut self, at: u64) {
         self.around.alarm = at;
+        if at != u64::MAX {
+            self.ledger.lose_shadows();
+        }
     }
 
     fn raise(&mut self, trap: TrapId, arguments: Vec<u64>) -> Interruption {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use coresweep_ir::{Bits, Probing, Slot, SpaceId, State, StateId, StateKind, Timing};
+use coresweep_ir::{Bits, Probing, Slot, SpaceId, State, StateId, StateKind};
 use coresweep_machine::Machine;
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
@@ -37,7 +37,6 @@ pub struct Hart {
     /// For [`Sim::step_probed`](crate::Sim::step_probed). Set it before anything is decoded, and
     /// then use only the reference engine.
     pub probing: Option<Arc<dyn Probing>>,
-    pub(crate) timing: Timing,
     /// The host has given the program its cycle count.
     pub(crate) has_told_time: AtomicBool,
 }
@@ -54,7 +53,6 @@ impl Hart {
             data_space: SpaceId(spaces.iter().rposition(|space| space.has_ram).unwrap_or(0) as u8),
             isa: isa.clone(),
             probing: None,
-            timing: Timing::Holds,
             has_told_time: AtomicBool::new(false),
         };
         let flash = program.erased_flash();

@@ -13,23 +13,31 @@ use std::sync::Arc;
 
 use coresweep_ir::Event;
 use coresweep_machine::timing::{BranchKind, Cause, Outcome, Pipeline, PipelineState, Stalls};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::counter::Counters;
-use crate::{Charge, Counter, Decoded, ProfileRow, SiteId, StateNumber, StepId, Tally};
+use crate::{Charge, Counter, Decoded, ProfileRow, Shadows, SiteId, StateNumber, StepId, Tally};
 
-/// One way for one instruction to go through the pipeline.
+/// One way for one instruction to go through the pipeline. It is all that running that instruction
+/// reads here, and fits one line of the host's cache.
 #[derive(Debug)]
 pub struct Step {
+    from: StateNumber,
+    /// [Packed](Outcome::packed).
+    outcome: u64,
+    /// The next of the same instruction.
+    sibling: StepId,
     pub next: StateNumber,
     pub retires: bool,
     /// Shared, since few differ and a step is read for every instruction.
     pub stalls: Arc<Stalls>,
     /// The stalls, and one more if it retires.
-    pub cycles: u64,
+    pub cycles: u32,
     pub issue_delay: u32,
     pub interrupt_window: u32,
+    /// The number of what it costs any shadows.
+    shadow_costs: u32,
     /// A bit for each [`Event`] that it is.
     events: u8,
     /// How often it was taken, not counting what is still on counters.
@@ -37,6 +45,16 @@ pub struct Step {
     /// How many of those times were measured.
     measured: u64,
 }
+
+impl Step {
+    /// Whether counting one for the other would change no figure.
+    pub fn is_like(&self, other: &Step) -> bool {
+        (self.next, self.shadow_costs) == (other.next, other.shadow_costs)
+            && Arc::ptr_eq(&self.stalls, &other.stalls)
+    }
+}
+
+const NO_STEP: StepId = StepId(u32::MAX);
 
 /// Which instructions a profile is of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +68,6 @@ pub enum Span {
 struct Account {
     address: u32,
     length: u32,
-    /// Each with the state that it starts from and its packed outcome.
-    steps: SmallVec<[(StateNumber, u32, StepId); 2]>,
     /// By [`Span`].
     holds: Option<Box<[Stalls; 2]>>,
 }
@@ -61,14 +77,17 @@ pub struct Ledger {
     saturation: u8,
     cycles: u64,
     instructions: u64,
-    states: Vec<PipelineState>,
-    state_numbers: FxHashMap<PipelineState, StateNumber>,
+    /// By [`StateNumber`], each with the number of the state of any shadows.
+    states: IndexSet<(PipelineState, u32), FxBuildHasher>,
+    pub shadows: Option<Box<Shadows>>,
     steps: Vec<Step>,
     distinct_stalls: FxHashMap<Stalls, Arc<Stalls>>,
     /// By [`SiteId`].
     accounts: Vec<Account>,
+    first_steps: Vec<StepId>,
     /// What was counted for instructions that are no longer decoded, by [`Span`].
     closed: [Vec<ProfileRow>; 2],
+    closed_holds: [Stalls; 2],
     closed_events: [u64; Event::ALL.len()],
     is_measuring: bool,
     counters: Counters,
@@ -85,18 +104,29 @@ impl Ledger {
             pipeline,
             cycles: 0,
             instructions: 0,
-            states: vec![reset],
-            state_numbers: FxHashMap::from_iter([(reset, StateNumber::RESET)]),
+            states: IndexSet::from_iter([(reset, 0)]),
+            shadows: None,
             steps: Vec::new(),
             distinct_stalls: FxHashMap::default(),
             accounts: Vec::new(),
+            first_steps: Vec::new(),
             closed: Default::default(),
+            closed_holds: Default::default(),
             closed_events: Default::default(),
             is_measuring: false,
             counters: Counters::default(),
             is_unsettled: false,
             undone: (0, 0),
         }
+    }
+
+    pub(crate) fn add_shadows(&mut self, shadows: Shadows) {
+        let shadows = self.shadows.insert(shadows.into());
+        self.saturation = self.saturation.max(shadows.saturation());
+    }
+
+    pub(crate) fn lose_shadows(&mut self) {
+        self.shadows.iter_mut().for_each(|shadows| shadows.is_lost = true);
     }
 
     pub fn pipeline(&self) -> &Pipeline {
@@ -120,8 +150,8 @@ impl Ledger {
         self.cycles
     }
 
-    pub fn instructions(&mut self) -> u64 {
-        self.settle();
+    #[inline]
+    pub fn instructions(&self) -> u64 {
         self.instructions
     }
 
@@ -134,62 +164,86 @@ impl Ledger {
     /// Sets the clock back. The accounts keep all that has ever run.
     pub(crate) fn rewind(&mut self, cycles: u64, instructions: u64) {
         self.undone.0 += self.cycles - cycles;
-        self.undone.1 += self.instructions() - instructions;
+        self.undone.1 += self.instructions - instructions;
         (self.cycles, self.instructions) = (cycles, instructions);
     }
 
     pub(crate) fn open_account(&mut self, decoded: &Decoded) {
         let (address, length) = (decoded.pc, decoded.next_pc.wrapping_sub(decoded.pc));
-        self.accounts.push(Account { address, length, steps: SmallVec::new(), holds: None });
+        self.accounts.push(Account { address, length, holds: None });
+        self.first_steps.push(NO_STEP);
     }
 
     #[inline]
     pub fn step_for(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
-        let known = &self.accounts[decoded.site.index()].steps;
-        match known.iter().find(|(from, how, _)| (*from, *how) == (state, outcome.packed())) {
-            Some(&(.., step)) => step,
-            None => self.add_step(decoded, state, outcome),
-        }
+        let is_it =
+            |(_, step): &(StepId, &Step)| (step.from, step.outcome) == (state, outcome.packed());
+        let known = self.steps_of(decoded.site).find(is_it).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.add_step(decoded, state, outcome))
     }
 
-    /// How often an instruction has run from the states and to the outcomes that are `wanted`, not
-    /// counting what is still on counters.
-    pub fn runs(&self, site: SiteId, wanted: impl Fn(StateNumber, Outcome) -> bool) -> u64 {
-        let steps = self.accounts[site.index()].steps.iter();
-        let steps = steps.filter(|&&(from, how, _)| wanted(from, Outcome::unpack(how)));
-        steps.map(|&(.., step)| self[step].count).sum()
+    #[inline]
+    fn steps_of(&self, site: SiteId) -> impl Iterator<Item = (StepId, &Step)> {
+        let mut next = self.first_steps[site.index()];
+        std::iter::from_fn(move || {
+            let step = self.steps.get(next.0 as usize)?;
+            Some((mem::replace(&mut next, step.sibling), step))
+        })
+    }
+
+    /// How often an instruction has run, not counting what is still on counters.
+    pub fn runs(&self, site: SiteId) -> u64 {
+        self.runs_with(site, |_| true)
+    }
+
+    /// Likewise, with an outcome that is `wanted`.
+    #[inline]
+    pub fn runs_with(&self, site: SiteId, wanted: impl Fn(Outcome) -> bool) -> u64 {
+        self.steps_of(site)
+            .filter(|(_, it)| wanted(Outcome::unpack(it.outcome)))
+            .map(|(_, it)| it.count)
+            .sum()
     }
 
     #[cold]
     fn add_step(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
-        let transition = self.pipeline.step(self.states[state.0 as usize], &decoded.facts, outcome);
-        let next = *self.state_numbers.entry(transition.next).or_insert_with(|| {
-            self.states.push(transition.next);
-            StateNumber(self.states.len() as u32 - 1)
-        });
-        let (retires, stalls) = (decoded.facts.retires && !outcome.trapped, transition.stalls);
-        let cycles = Tally::new(retires.into(), stalls).cycles;
+        let (own, others) = self.states[state.0 as usize];
+        let facts = decoded.facts();
+        let transition = self.pipeline.step(own, &facts, outcome);
+        let (others, shadow_costs) =
+            self.shadows.as_mut().map_or((0, 0), |it| it.step(others, &facts, outcome));
+        let next = StateNumber(self.states.insert_full((transition.next, others)).0 as u32);
+        let (retires, stalls) = (facts.retires && !outcome.trapped, transition.stalls);
+        let cycles = Tally::new(retires.into(), stalls).cycles as u32;
         let (id, issue_delay) = (StepId(self.steps.len() as u32), transition.issue_delay);
         let events = if retires { events(decoded, outcome) } else { 0 };
         let stalls = self.distinct_stalls.entry(stalls).or_insert_with(|| stalls.into()).clone();
+        // The first is likely to be the commonest, and stays the first.
+        let first = &mut self.first_steps[decoded.site.index()];
+        let link = self.steps.get_mut(first.0 as usize).map_or(first, |it| &mut it.sibling);
+        let sibling = mem::replace(link, id);
         self.steps.push(Step {
+            from: state,
+            outcome: outcome.packed(),
+            sibling,
             next,
             retires,
             stalls,
             cycles,
             issue_delay,
             interrupt_window: transition.interrupt_window,
+            shadow_costs,
             events,
             count: 0,
             measured: 0,
         });
-        self.accounts[decoded.site.index()].steps.push((state, outcome.packed(), id));
         id
     }
 
     #[inline]
     pub fn count(&mut self, step: StepId, times: u64) {
-        self.cycles += self[step].cycles * times;
+        self.cycles += u64::from(self[step].cycles) * times;
+        self.instructions += u64::from(self[step].retires) * times;
         self.explain_step(step, times);
     }
 
@@ -205,8 +259,9 @@ impl Ledger {
 
     /// Lets the time pass that such an engine has put on its counters.
     #[inline]
-    pub fn advance(&mut self, cycles: u64) {
+    pub fn advance(&mut self, cycles: u64, instructions: u64) {
         self.cycles += cycles;
+        self.instructions += instructions;
         self.is_unsettled = true;
     }
 
@@ -214,6 +269,7 @@ impl Ledger {
     pub fn measure(&mut self, is_on: bool) {
         self.settle();
         self.is_measuring = is_on;
+        self.shadows.iter_mut().for_each(|shadows| shadows.is_measuring = is_on);
     }
 
     /// Multiplies the counters out.
@@ -236,7 +292,6 @@ impl Ledger {
         let step = &mut self.steps[step.0 as usize];
         step.count += times;
         step.measured += u64::from(self.is_measuring) * times;
-        self.instructions += u64::from(step.retires) * times;
     }
 
     #[inline]
@@ -254,19 +309,42 @@ impl Ledger {
             let closed = mem::take(&mut self.closed[span as usize]);
             self.closed[span as usize] = self.with_open_rows(closed, span);
         }
+        self.closed_holds = [Span::Whole, Span::Measured].map(|span| self.holds(span));
+        if let Some(shadows) = &mut self.shadows {
+            shadows.multiply_out(
+                self.steps.iter().map(|it| (it.shadow_costs, [it.count, it.measured])),
+            );
+        }
         self.counters = Counters::default();
         self.accounts.clear();
+        self.first_steps.clear();
         self.steps.clear();
+    }
+
+    fn holds(&self, span: Span) -> Stalls {
+        let open = self.accounts.iter().filter_map(|it| Some(&it.holds.as_ref()?[span as usize]));
+        open.fold(self.closed_holds[span as usize], |sum, it| sum.map(|cause, n| n + it[cause]))
+    }
+
+    /// What each shadow would have counted, by [`Span`]. The accounts must have been closed.
+    pub(crate) fn shadow_tallies(&self) -> Vec<[Tally; 2]> {
+        let instructions = self.closed.each_ref().map(|it| it.iter().map(|it| it.executions).sum());
+        let tallies = |own: [Stalls; 2]| {
+            let stalls = |span: usize| own[span].map(|cause, n| n + self.closed_holds[span][cause]);
+            [0, 1].map(|span| Tally::new(instructions[span], stalls(span)))
+        };
+        self.shadows.iter().flat_map(|shadows| shadows.stalls()).map(tallies).collect()
     }
 
     pub(crate) fn closed_rows(&self) -> usize {
         self.closed[Span::Whole as usize].len()
     }
 
-    fn tally_of(&self, account: &Account, span: Span) -> Tally {
+    fn tally_of(&self, site: usize, span: Span) -> Tally {
+        let account = &self.accounts[site];
         let mut stalls = account.holds.as_ref().map(|it| it[span as usize]).unwrap_or_default();
         let mut instructions = 0;
-        for step in account.steps.iter().map(|&(.., id)| &self[id]) {
+        for (_, step) in self.steps_of(SiteId(site as u32)) {
             let count = if span == Span::Whole { step.count } else { step.measured };
             instructions += u64::from(step.retires) * count;
             if step.cycles > step.retires.into() {
@@ -277,7 +355,8 @@ impl Ledger {
     }
 
     fn with_open_rows(&self, mut rows: Vec<ProfileRow>, span: Span) -> Vec<ProfileRow> {
-        let open = self.accounts.iter().map(|it| (it, self.tally_of(it, span)));
+        let open =
+            self.accounts.iter().enumerate().map(|(site, it)| (it, self.tally_of(site, span)));
         let open = open.filter(|(_, tally)| tally.cycles > 0);
         rows.extend(open.map(|(it, tally)| ProfileRow::new(it.address, it.length, tally)));
         rows.sort_unstable_by_key(|row| row.address);
@@ -301,7 +380,7 @@ impl Ledger {
     }
 
     pub fn tally(&self) -> Tally {
-        let open = self.accounts.iter().map(|account| self.tally_of(account, Span::Whole));
+        let open = (0..self.accounts.len()).map(|site| self.tally_of(site, Span::Whole));
         let closed = self.closed[Span::Whole as usize].iter().map(ProfileRow::tally);
         let tally = open.chain(closed).fold(Tally::default(), |sum, it| sum + it);
         let ever = (self.cycles + self.undone.0, self.instructions + self.undone.1);
@@ -313,12 +392,12 @@ impl Ledger {
 fn events(decoded: &Decoded, outcome: Outcome) -> u8 {
     let is_branch = decoded.branch_kind == Some(BranchKind::Conditional);
     let is = |event| match event {
-        Event::Load => decoded.facts.usage.certain.loads > 0,
-        Event::Store => decoded.facts.usage.certain.stores > 0,
+        Event::Load => decoded.flat.usage.certain.loads > 0,
+        Event::Store => decoded.flat.usage.certain.stores > 0,
         Event::Jump => decoded.branch_kind.is_some() && !is_branch,
         Event::Branch => is_branch,
         Event::TakenBranch => is_branch && outcome.jumped,
-        Event::Compressed => decoded.facts.length < 4,
+        Event::Compressed => decoded.length < 4,
     };
     Event::ALL.into_iter().map(|(event, _)| u8::from(is(event)) << event as u8).sum()
 }

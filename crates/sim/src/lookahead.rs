@@ -15,7 +15,7 @@ impl Sim {
         let (state, position) = (self.hart.state_slots().to_vec(), self.hart.position);
         let mut stored = FxHashMap::default();
         for _ in 0..MOST_INSTRUCTIONS {
-            let site = self.code.site_at(&mut self.hart, &mut self.ledger);
+            let site = self.site();
             let decoded = &self.code[site];
             self.hart.position.pc = decoded.next_pc;
             let mut trial = Trial { hart: &mut self.hart, stored: &mut stored };

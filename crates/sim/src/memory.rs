@@ -38,6 +38,8 @@ pub struct Memory {
     guarded: Vec<Range<u64>>,
     /// The guarded bytes that have changed since this was last emptied.
     pub(crate) changed: Vec<Range<u64>>,
+    /// A hole has closed since this was last cleared.
+    pub(crate) has_yielded: bool,
     /// Once there is a checkpoint, every write that changes something has to be noted here.
     pub(crate) journal: Option<Journal>,
 }
@@ -92,6 +94,7 @@ impl Memory {
     pub(crate) fn map(&mut self, range: Range<u64>) -> Result<()> {
         for wanted in self.yielding.extract_if(.., |hole| overlap(hole, &range)) {
             self.holes.retain(|hole| *hole != wanted);
+            self.has_yielded = true;
         }
         let range = self.at_home(&range);
         let block = range.start / BLOCK_BYTES * BLOCK_BYTES;
@@ -157,10 +160,6 @@ impl Memory {
     #[inline]
     pub(crate) fn has_hole_in(&self, range: &Range<u64>) -> bool {
         self.holes.iter().any(|hole| overlap(hole, range))
-    }
-
-    pub(crate) fn may_yield(&self, address: u64) -> bool {
-        self.yielding.iter().chain(&self.buried).any(|hole| hole.contains(&address))
     }
 
     pub(crate) fn guards_all_of(&self, range: &Range<u64>) -> bool {

@@ -1,8 +1,6 @@
 //! What the reference engine notes of each instruction.
 
-use std::sync::Arc;
-
-use coresweep_ir::{Access, Note};
+use coresweep_ir::Access;
 use coresweep_machine::timing::{Cause, Outcome};
 
 use crate::{SiteId, StepId};
@@ -20,8 +18,16 @@ pub struct Record {
     pub(crate) read_clock: bool,
     /// It stored to an address that the host watches.
     pub(crate) told_host: bool,
-    /// Kept only for a [stream](crate::Sim::stream).
-    pub(crate) events: Option<Vec<Event>>,
+}
+
+impl Record {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.transfers.clear();
+        self.holds.clear();
+        (self.outcome, self.step) = (Outcome::default(), None);
+        (self.made_progress, self.read_clock, self.told_host) = (false, false, false);
+    }
 }
 
 /// A load or store of the instruction's own.
@@ -30,17 +36,4 @@ pub struct Transfer {
     pub access: Access,
     pub address: u32,
     pub value: u32,
-}
-
-/// Something within an instruction that may take time. It is the same on every core.
-#[derive(Clone, Debug)]
-pub enum Event {
-    Fetch,
-    /// A load or store of the instruction's own, at an address in bytes.
-    Access(Access, u64),
-    Note(Note, Vec<u64>),
-    /// The body of a trap or of a mapped register begins, with the class that it names and its
-    /// address on the bus.
-    Enter(Option<Arc<str>>, Option<u32>),
-    Leave,
 }

@@ -1,8 +1,11 @@
 //! A machine with a program loaded, and what can be asked of it between runs.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use coresweep_ir::{Bits, Layout, StateId};
 use coresweep_machine::Machine;
 use coresweep_machine::core::Misaligned;
+use coresweep_machine::timing::{Pipeline, Pool, Predictor, Terms};
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
 use coresweep_spec::Isa;
@@ -12,7 +15,7 @@ use crate::hang::HangWatch;
 use crate::hart::HostView;
 use crate::host::Host;
 use crate::stack::Stack;
-use crate::{Code, Hart, Ledger, Options, ProfileRow, Record, Span, Surroundings, Tally};
+use crate::{Code, Hart, Ledger, Options, ProfileRow, Record, Shadows, Span, Surroundings, Tally};
 
 pub struct Sim {
     pub hart: Hart,
@@ -89,6 +92,58 @@ impl Sim {
             hang: HangWatch::default(),
             breakpoints: Vec::new(),
         })
+    }
+
+    /// Has a run that has not begun time these pipelines, if there are any, and no longer its own machine. Each must
+    /// [decode like](Pipeline::decodes_like) that, and be fit for a [pool](coresweep_machine::timing::Pool::admits).
+    pub fn add_shadows(&mut self, pipelines: &[&Pipeline]) {
+        if !pipelines.is_empty() {
+            let (shadows, common) = Shadows::new(pipelines);
+            self.around.timing = common;
+            self.code.forget_all(&mut self.ledger);
+            self.ledger.add_shadows(shadows);
+        }
+    }
+
+    /// Whether it has shadows, and their own runs may have gone another way than this.
+    pub fn has_lost_shadows(&self) -> bool {
+        let has_told_time = self.hart.has_told_time.load(Relaxed);
+        self.ledger
+            .shadows
+            .as_ref()
+            .is_some_and(|it| it.is_lost || it.pool.is_confused || has_told_time)
+    }
+
+    /// What each shadow's own run would have counted, by [`Span`].
+    pub fn shadow_tallies(&mut self) -> Vec<[Tally; 2]> {
+        self.code.forget_all(&mut self.ledger);
+        self.ledger.shadow_tallies()
+    }
+
+    /// What its shadows do not have alike. A kind of part is either here or in its own timing.
+    #[inline]
+    pub fn pool(&self) -> Option<&Pool> {
+        Some(&self.ledger.shadows.as_ref()?.pool)
+    }
+
+    /// None if no fetch takes time beyond the pipeline's.
+    #[inline]
+    pub fn fetches_at(&self, address: u32) -> Option<Terms<'_>> {
+        let own = self.around.timing.fetching.as_ref().map(|it| it.terms_at(address));
+        own.or_else(|| self.pool()?.fetches_at(address))
+    }
+
+    /// Likewise for loads and stores.
+    #[inline]
+    pub fn accesses_at(&self, address: u32) -> Option<Terms<'_>> {
+        let own = self.around.timing.data.as_ref().map(|it| it.terms_at(address));
+        own.or_else(|| self.pool()?.accesses_at(address))
+    }
+
+    #[inline]
+    pub fn predictors(&self) -> &[Predictor] {
+        let pooled = self.pool().map(|it| &it.predictors[..]).filter(|it| !it.is_empty());
+        pooled.unwrap_or(self.around.timing.predictor.as_slice())
     }
 
     pub fn isa(&self) -> &Isa {

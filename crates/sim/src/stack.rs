@@ -27,6 +27,7 @@ impl Stack {
         if !self.is_moved_by(flat) {
             return;
         }
+        flat.is_placed = true;
         let [new, base, peak] =
             [self.pointer, Layout::STACK_BASE, Layout::STACK_PEAK].map(Operand::Slot);
         if self.is_adjusted_by(flat, earlier) {

@@ -1,12 +1,13 @@
 //! The reference engine: one instruction at a time.
 
+use coresweep_ir::Packed;
 use coresweep_machine::timing::Outcome;
 use coresweep_source::Error;
 use coresweep_spec::Isa;
 
 use crate::execution::{Execution, Interruption, endless_reason};
 use crate::hang::only_schedules;
-use crate::{Position, Probe, Sim, SiteId, Stop};
+use crate::{Decoded, Hart, Ledger, Position, Probe, Sim, SiteId, Stop, Surroundings};
 
 /// Far enough below the top of 64 bits that no count can overflow.
 const LAST_CYCLE: u64 = 1 << 62;
@@ -48,6 +49,20 @@ impl Sim {
         self.around.alarm.saturating_sub(self.around.alarm_reach).min(self.hang.due)
     }
 
+    /// An instruction is ordinary if it begins before this cycle, and before the alarm by more than
+    /// its [window](crate::Step::interrupt_window).
+    #[inline]
+    pub fn next_watch(&self) -> u64 {
+        self.hang.due
+    }
+
+    /// If the alarm comes in time to take the place of the hart's [site](Sim::site), the
+    /// [`Outcome::interrupt`] that it would be.
+    #[inline]
+    pub fn cycle_of_alarm(&mut self, site: SiteId) -> Option<i16> {
+        cycle_of_alarm(&self.around, &mut self.ledger, &self.code[site], &self.hart)
+    }
+
     /// Frees what has been decoded, if that has become much.
     #[inline]
     pub fn declutter(&mut self) -> Result<(), Stop> {
@@ -75,20 +90,50 @@ impl Sim {
         &mut self,
         probe: Option<&mut (dyn Probe + 'static)>,
     ) -> Result<SiteId, Stop> {
+        let site = self.site();
+        self.step_at::<false>(site, probe).map(|()| site)
+    }
+
+    /// The instruction that the hart is at.
+    #[inline(always)]
+    pub fn site(&mut self) -> SiteId {
+        self.code.site_at(&mut self.hart, &mut self.ledger)
+    }
+
+    /// Like [`Sim::step`], from the [packed](Packed) operations of the hart's [site](Sim::site).
+    #[inline(always)]
+    pub fn step_packed(&mut self, site: SiteId) -> Result<(), Stop> {
+        self.step_at::<true>(site, None)
+    }
+
+    #[inline(always)]
+    fn step_at<const IS_PACKED: bool>(
+        &mut self,
+        site: SiteId,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(), Stop> {
         let is_watched = self.ledger.cycles() >= self.hang.due;
-        let site = self.code.site_at(&mut self.hart, &mut self.ledger);
-        let (target, context, ending) = self.execute(site, probe)?;
+        let (target, context, exit) = self.execute::<IS_PACKED>(site, probe).inspect_err(|_| {
+            // An instruction that is stopped takes no time.
+            self.ledger.shadows.iter_mut().for_each(|shadows| shadows.pool.met.clear());
+        })?;
         self.retire(site, target, context);
-        if !self.hart.memory(Isa::CODE).changed.is_empty() {
+        let memory = self.hart.memory(Isa::CODE);
+        if !memory.changed.is_empty() || memory.has_yielded {
             self.code.notice_changes(&mut self.hart);
         }
-        let ending = ending.or_else(|| self.record.told_host.then(|| self.exit_by_half())?);
-        ending.or_else(|| self.watch_for_hang(site, is_watched)).map_or(Ok(site), Err)
+        if let Some(code) = exit {
+            return Err(Stop::Exit(code));
+        }
+        if self.record.told_host {
+            self.exit_by_half()?;
+        }
+        if is_watched { self.watch_for_hang(site) } else { Ok(()) }
     }
 
     /// Books what the record holds, and moves on.
-    #[inline]
-    pub(crate) fn retire(&mut self, site: SiteId, target: Option<u32>, context: u64) {
+    #[inline(always)]
+    fn retire(&mut self, site: SiteId, target: Option<u32>, context: u64) {
         let Position { pc, pipeline, .. } = self.hart.position;
         let (decoded, record) = (&self.code[site], &mut self.record);
         let mut held = 0;
@@ -102,12 +147,14 @@ impl Sim {
             mispredicted: false,
             ..record.outcome
         };
-        if let Some((predictor, kind)) =
-            self.around.timing.predictor.as_mut().zip(decoded.branch_kind)
-            && !outcome.trapped
-        {
-            let target = target.unwrap_or(decoded.likely_target);
-            outcome.mispredicted = predictor.resolve(pc, kind, outcome.jumped, target);
+        let branch = decoded.branch_kind.filter(|_| !outcome.trapped);
+        let likely = || target.unwrap_or_else(|| decoded.likely_target());
+        if let Some(shadows) = &mut self.ledger.shadows {
+            branch.inspect(|&kind| shadows.pool.resolve(pc, kind, outcome.jumped, likely()));
+            outcome.elsewhere = shadows.conclude();
+        }
+        if let Some((predictor, kind)) = self.around.timing.predictor.as_mut().zip(branch) {
+            outcome.mispredicted = predictor.resolve(pc, kind, outcome.jumped, likely());
         }
         let step = self.ledger.step_for(decoded, pipeline, outcome);
         self.ledger.count(step, 1);
@@ -116,46 +163,34 @@ impl Sim {
         self.hart.position = Position { pc: target.unwrap_or(decoded.next_pc), context, pipeline };
     }
 
-    #[inline]
-    pub(crate) fn begin<'a>(
-        &'a mut self,
+    /// Gives the jump's target, the next context, and the exit code if the program has ended itself.
+    #[inline(always)]
+    fn execute<const IS_PACKED: bool>(
+        &mut self,
         site: SiteId,
-        probe: Option<&'a mut (dyn Probe + 'static)>,
-    ) -> Execution<'a> {
-        self.record.transfers.clear();
-        self.record.holds.clear();
-        self.record.step = None;
-        (self.record.outcome, self.record.made_progress) = (Outcome::default(), false);
-        (self.record.read_clock, self.record.told_host) = (false, false);
-        Execution {
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(Option<u32>, u64, Option<i32>), Stop> {
+        self.record.clear();
+        let decoded = &self.code[site];
+        let mut execution = Execution {
             next_context: self.hart.position.context,
             hart: &mut self.hart,
             around: &mut self.around,
             ledger: &mut self.ledger,
             record: &mut self.record,
-            decoded: &self.code[site],
-            made: self.code[site].facts.usage.certain,
+            decoded,
+            made: None,
             target: None,
             fetch_delay: 0,
             device_delay: 0,
             nesting: 0,
             handler_cause: None,
             probe,
-        }
-    }
-
-    /// Gives the jump's target, the next context, and the end of the run if the program asked for it.
-    #[inline]
-    fn execute(
-        &mut self,
-        site: SiteId,
-        probe: Option<&mut (dyn Probe + 'static)>,
-    ) -> Result<(Option<u32>, u64, Option<Stop>), Stop> {
-        let mut execution = self.begin(site, probe);
-        let mut result = execution.run();
-        if result.is_ok() {
+        };
+        let Err(interruption) = execution.run(IS_PACKED.then(|| self.code.packed(decoded))) else {
             return Ok((execution.target, execution.next_context, None));
-        }
+        };
+        let mut result = Err(interruption);
         if let Err(Interruption::Trap(trap, arguments)) = result {
             (execution.record.outcome.trapped, execution.target) = (true, None);
             result = execution.enter_trap(trap, arguments);
@@ -163,8 +198,8 @@ impl Sim {
         let (target, context) = (execution.target, execution.next_context);
         match result {
             Ok(()) | Err(Interruption::Trap(..)) => Ok((target, context, None)),
-            Err(Interruption::Stop(exit @ Stop::Exit(_))) if self.around.host.counts_exit() => {
-                Ok((target, context, Some(exit)))
+            Err(Interruption::Stop(Stop::Exit(code))) if self.around.host.counts_exit() => {
+                Ok((target, context, Some(code)))
             }
             Err(Interruption::Stop(stop)) => Err(stop),
             Err(Interruption::Refusal(reason)) => Err(self.fault(&reason)),
@@ -172,27 +207,26 @@ impl Sim {
     }
 
     #[cold]
-    fn exit_by_half(&mut self) -> Option<Stop> {
-        let (exit, high_half) = self.around.host.pending_exit()?;
-        (!self.is_about_to_set(high_half)).then_some(exit)
+    fn exit_by_half(&mut self) -> Result<(), Stop> {
+        match self.around.host.pending_exit() {
+            Some((exit, high_half)) if !self.is_about_to_set(high_half) => Err(exit),
+            _ => Ok(()),
+        }
     }
 
-    #[inline]
-    fn watch_for_hang(&mut self, site: SiteId, is_watched: bool) -> Option<Stop> {
-        let now = self.ledger.cycles();
-        if !is_watched {
-            return None;
-        }
+    #[cold]
+    fn watch_for_hang(&mut self, site: SiteId) -> Result<(), Stop> {
         let can_change = self.record.made_progress
             || self.around.alarm != u64::MAX
             || (self.record.read_clock && !only_schedules(&self.code[site], &self.hart));
-        self.hang.has_hung(&self.hart, can_change, now).then(|| {
-            let place = self.program.describe(self.hart.position.pc);
-            let title = format!("`{}` is stuck in an endless loop at {place}", self.program.name);
-            let help = "nothing that the loop reads can change, and no interrupt is due; \
+        if !self.hang.has_hung(&self.hart, can_change, self.ledger.cycles()) {
+            return Ok(());
+        }
+        let place = self.program.describe(self.hart.position.pc);
+        let title = format!("`{}` is stuck in an endless loop at {place}", self.program.name);
+        let help = "nothing that the loop reads can change, and no interrupt is due; \
                         if the program is done, have it exit";
-            Stop::Fault(Error::new(title, help))
-        })
+        Err(Stop::Fault(Error::new(title, help)))
     }
 
     /// The fault of the instruction that the hart is at, when its loop does not end.
@@ -209,24 +243,28 @@ impl Sim {
     }
 }
 
-impl Execution<'_> {
-    /// The [`Outcome::interrupt`], if the alarm comes in time to take this instruction's place.
-    #[cold]
-    fn cycle_of_alarm(&mut self) -> Option<i16> {
-        let Some(at) = self.around.alarm.checked_sub(self.ledger.cycles()) else {
-            let early = self.ledger.cycles() - self.around.alarm;
-            return Some(-1 - i16::from(self.ledger.saturated(early - 1)));
-        };
-        let step =
-            self.ledger.step_for(self.decoded, self.hart.position.pipeline, Outcome::default());
-        (at <= self.ledger[step].interrupt_window.into()).then_some(at as i16)
+/// The [`Outcome::interrupt`], if the alarm comes in time to take an instruction's place.
+#[inline]
+fn cycle_of_alarm(
+    around: &Surroundings,
+    ledger: &mut Ledger,
+    decoded: &Decoded,
+    hart: &Hart,
+) -> Option<i16> {
+    if ledger.cycles() + around.alarm_reach < around.alarm {
+        return None;
     }
+    let Some(at) = around.alarm.checked_sub(ledger.cycles()) else {
+        return Some(-1 - i16::from(ledger.saturated(ledger.cycles() - around.alarm - 1)));
+    };
+    let step = ledger.step_for(decoded, hart.position.pipeline, Outcome::default());
+    (at <= ledger[step].interrupt_window.into()).then_some(at as i16)
+}
 
-    #[inline]
-    fn run(&mut self) -> Result<(), Interruption> {
-        if self.ledger.cycles() + self.around.alarm_reach >= self.around.alarm
-            && let Some(at) = self.cycle_of_alarm()
-        {
+impl Execution<'_> {
+    #[inline(always)]
+    fn run(&mut self, packed: Option<&[Packed]>) -> Result<(), Interruption> {
+        if let Some(at) = cycle_of_alarm(self.around, self.ledger, self.decoded, self.hart) {
             self.around.alarm = u64::MAX;
             let name = if self.ledger.cycles() == 0 { "reset" } else { "alarm" };
             if let Some(trap) = self.hart.isa.trap_named(name) {
@@ -238,6 +276,9 @@ impl Execution<'_> {
             }
         }
         self.time_fetch();
-        self.decoded.flat.run(self)
+        match packed {
+            Some(packed) => Packed::run(packed, &self.decoded.flat, self),
+            None => self.decoded.flat.run(self),
+        }
     }
 }

@@ -1,14 +1,12 @@
-//! Books the time of what happens within an instruction. The reference engine calls this as it
-//! runs, and a [`Pricer`](crate::Pricer) as it reads another run's events.
+//! Books the time of what happens within an instruction.
 
 use std::mem;
-use std::sync::Arc;
 
 use coresweep_ir::{Access, Counter, Hold};
-use coresweep_machine::timing::{Cause, Facts, Outcome};
+use coresweep_machine::timing::{Cause, Met, Outcome};
 
+use crate::Decoded;
 use crate::execution::Execution;
-use crate::{Decoded, Event};
 
 /// What to go back to after a handler.
 pub(crate) struct Outer {
@@ -17,13 +15,6 @@ pub(crate) struct Outer {
 }
 
 impl Execution<'_> {
-    #[inline]
-    pub fn tell(&mut self, event: impl FnOnce() -> Event) {
-        if let Some(events) = &mut self.record.events {
-            events.push(event());
-        }
-    }
-
     fn add_hold(&mut self, cause: Cause, cycles: u64) {
         match self.record.holds.last_mut() {
             Some(last) if last.0 == cause => last.1 += cycles,
@@ -32,12 +23,14 @@ impl Execution<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time_fetch(&mut self) {
-        self.tell(|| Event::Fetch);
-        if let Some(cache) = &mut self.around.timing.instruction_cache {
-            let facts = &self.decoded.facts;
-            self.fetch_delay = cache.fetch(facts.address, facts.length.into()).into();
+        let &Decoded { address, length, .. } = self.decoded;
+        if let Some(shadows) = &mut self.ledger.shadows {
+            shadows.pool.fetch(address, length.into());
+        }
+        if let Some(fetching) = &mut self.around.timing.fetching {
+            self.fetch_delay = fetching.access(address, length.into(), false).1.into();
             self.add_hold(Cause::InstructionCache, self.fetch_delay);
         }
     }
@@ -50,7 +43,15 @@ impl Execution<'_> {
         if start % 4 + u64::from(length) > 4
             && (self.nesting > 0 || mem::replace(&mut self.record.outcome.crossed, true))
         {
-            self.add_hold(Cause::MisalignedData, self.ledger.pipeline().crossing_cycles());
+            match &mut self.ledger.shadows {
+                Some(shadows) => shadows.pool.met.push(Met::Crossing),
+                None => {
+                    self.add_hold(Cause::MisalignedData, self.ledger.pipeline().crossing_cycles())
+                }
+            }
+        }
+        if let Some(shadows) = &mut self.ledger.shadows {
+            shadows.pool.access(start as u32, length, access.is_store);
         }
         if let Some(data) = &mut self.around.timing.data {
             let (cause, cycles) = data.access(start as u32, length, access.is_store);
@@ -60,10 +61,13 @@ impl Execution<'_> {
 
     /// An access that the pipeline has not charged.
     pub fn time_uncertain(&mut self, access: Access, address: u32) {
-        let (pipeline, class) = (self.ledger.pipeline(), self.decoded.facts.class);
-        let before = pipeline.access_cycles(class, self.made);
-        self.made.add(access);
-        self.add_hold(Cause::DataMemory, pipeline.access_cycles(class, self.made) - before);
+        let (pipeline, class) = (self.ledger.pipeline(), self.decoded.class);
+        let made = self.made.get_or_insert(self.decoded.flat.usage.certain);
+        let cycles = pipeline.further_access(class, made, access.is_store);
+        match &mut self.ledger.shadows {
+            Some(shadows) => shadows.pool.met.push(Met::Unforeseen { is_store: access.is_store }),
+            None => self.add_hold(Cause::DataMemory, cycles),
+        }
         if self.nesting > 0 {
             self.time_by_address(access, u64::from(address) * self.hart.unit_bytes(access.space));
         }
@@ -78,8 +82,11 @@ impl Execution<'_> {
     }
 
     pub fn read_counter(&mut self, counter: Counter) -> u64 {
+        if matches!(counter, Counter::Cycles | Counter::AccessCycles) {
+            self.ledger.lose_shadows();
+        }
         if counter == Counter::AccessCycles {
-            let Facts { class, usage, .. } = self.decoded.facts;
+            let (class, usage) = (self.decoded.class, &self.decoded.flat.usage);
             let causes = [Cause::DataMemory, Cause::DataCache, Cause::MisalignedData];
             let holds = self.record.holds.iter().filter(|(cause, _)| causes.contains(cause));
             return self.ledger.pipeline().access_cycles(class, usage.certain)
@@ -99,19 +106,17 @@ impl Execution<'_> {
             + u64::from(self.ledger[step].issue_delay)
     }
 
-    pub fn enter(&mut self, class: Option<Arc<str>>, on_bus: Option<u32>) -> Outer {
+    pub fn enter(&mut self, class: Option<&str>, on_bus: Option<u32>) -> Outer {
         let pipeline = self.ledger.pipeline();
         let outer = Outer { cause: self.handler_cause, device_delay: self.device_delay };
-        self.handler_cause = class.as_ref().map(|class| pipeline.hold_cause(pipeline.class(class)));
+        self.handler_cause = class.map(|class| pipeline.hold_cause(pipeline.class(class)));
         self.device_delay += on_bus.map_or(0, |address| pipeline.data_wait_at(address));
         self.nesting += 1;
-        self.tell(|| Event::Enter(class, on_bus));
         outer
     }
 
     pub fn leave(&mut self, outer: Outer) {
         (self.handler_cause, self.device_delay) = (outer.cause, outer.device_delay);
         self.nesting -= 1;
-        self.tell(|| Event::Leave);
     }
 }

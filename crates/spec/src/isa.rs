@@ -4,7 +4,7 @@ use std::ops::Index;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use coresweep_family::Family;
-use coresweep_ir::{Access, Body, Class, Flat, Layout, Space, SpaceId, TrapId};
+use coresweep_ir::{Access, Body, Class, Layout, Space, SpaceId, TrapId};
 use coresweep_source::Span;
 use rustc_hash::FxHashMap;
 
@@ -29,8 +29,6 @@ pub struct Isa {
     pub(crate) tests: Vec<(ast::Name, Closure<ast::Expr>)>,
     /// The first module whose operations count as a unit's own cycles.
     pub(crate) first_counted: Option<ModuleId>,
-    /// By word, address and context; with the number of their operations.
-    pub(crate) flats: Mutex<(FxHashMap<FlatKey, Flat>, usize)>,
     pub(crate) lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
 }
 
@@ -83,8 +81,6 @@ pub(crate) enum Entry {
     Step,
     Latency(Arc<Class>),
 }
-
-pub(crate) type FlatKey = (InstructionId, u64, u32, u64);
 
 impl Instruction {
     pub fn mnemonic(&self) -> &str {

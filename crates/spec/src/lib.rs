@@ -7,7 +7,6 @@ mod bodies;
 mod check;
 mod declare;
 mod encoding;
-mod flats;
 mod isa;
 mod lower;
 mod module;

@@ -118,7 +118,7 @@ fn follow(specimen: &mut Specimen, most_cycles: u64) -> Result<(Findings, u64)> 
             sim.declutter().and_then(|()| sim.step_probed(Some(&mut shadow)));
         let is_branch = stepped.as_ref().is_ok_and(|&site| sim.code[site].branch_kind.is_some());
         if let Ok(&site) = stepped.as_ref() {
-            let Facts { address, length, .. } = sim.code[site].facts;
+            let Facts { address, length, .. } = sim.code[site].facts();
             shadow.note_fetch(address.into()..u64::from(address) + u64::from(length));
         }
         for &symptom in &shadow.symptoms {

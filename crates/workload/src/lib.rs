@@ -23,6 +23,7 @@ mod region;
 mod run;
 mod secrets;
 mod settings;
+mod shared_run;
 mod start_up;
 mod variant;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use coresweep_machine::Machine;
+use coresweep_machine::timing::Pipeline;
 use coresweep_sim::observers::Executed;
 use coresweep_sim::{Input, Sim, Span, Stop, Tally};
 use coresweep_source::{Error, Kind, Result};
@@ -56,11 +57,22 @@ impl Workload {
         machine: &'a Machine,
         options: &'a RunOptions,
     ) -> Result<Run<'a>> {
+        self.start_with_shadows(variant, machine, options, &[])
+    }
+
+    pub(crate) fn start_with_shadows<'a>(
+        &'a self,
+        variant: &'a Variant,
+        machine: &'a Machine,
+        options: &'a RunOptions,
+        shadows: &[&Pipeline],
+    ) -> Result<Run<'a>> {
         let build = self.build(variant, machine, options)?;
         let values = self.input_values(&build, &options.inputs)?;
         let program = self.program(&build, &values);
-        let erased_by = self.end_of_erasure(&build, machine, options, &values)?;
+        let erased_by = self.end_of_erasure(&build, machine, options, &values, shadows)?;
         let (machine, mut sim) = self.boot(&build, machine, options, &values)?;
+        sim.add_shadows(shadows);
         let meter = Meter::new(self.region(options), program, &mut sim)?;
         let driver = Driver::new(options.engine, sim);
         let breakpoints = Vec::new();
@@ -232,6 +244,10 @@ impl Run<'_> {
 
     /// Judges the run by the stop that ended it.
     pub fn finish(mut self, stop: Stop) -> Result<Measurement> {
+        self.judge(stop)
+    }
+
+    pub(crate) fn judge(&mut self, stop: Stop) -> Result<Measurement> {
         let workload = self.workload;
         let missed_mark = workload.region(self.options).and_then(|it| self.meter.missed_mark(it));
         self.meter.leave(self.driver.sim_mut());

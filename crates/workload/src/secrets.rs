@@ -110,7 +110,7 @@ impl Workload {
             return Err(self.lacks_secret(secrets.first()));
         }
         let (_, mut sim) = self.boot(build, machine, options, &values)?;
-        if let Some(cycle) = self.end_of_erasure(build, machine, options, &values)? {
+        if let Some(cycle) = self.end_of_erasure(build, machine, options, &values, &[])? {
             sim.run(cycle);
             self.write_inputs(&mut sim, build, &values, options.host.seed)?;
         }

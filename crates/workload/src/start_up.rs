@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use coresweep_machine::Machine;
+use coresweep_machine::timing::Pipeline;
 use coresweep_program::Program;
 use coresweep_sim::{Input, Output, Transfer};
 use coresweep_source::Result;
@@ -22,6 +23,7 @@ impl Workload {
         machine: &Machine,
         options: &RunOptions,
         values: &Values,
+        shadows: &[&Pipeline],
     ) -> Result<Option<u64>> {
         let program = self.program(build, values);
         let variables = self.input_variables(program);
@@ -33,6 +35,7 @@ impl Workload {
         let mut options = options.clone();
         (options.host.input, options.host.output) = (Input::default(), Output::Capture);
         let (_, mut sim) = self.boot(build, machine, &options, values)?;
+        sim.add_shadows(shadows);
         let starts = self.region.iter().chain(&self.window).map(Region::first_symbol);
         let ends = Vec::from_iter(
             starts.chain(["main"]).filter_map(|it| Some(program.symbol(it)?.address)),

@@ -99,8 +99,12 @@ impl<'a> Bench<'a> {
             return Err(Error::new(title, suggest(design, self.paper.designs.keys())));
         };
         let (core, extensions) = (written.core.clone(), written.extensions.clone());
-        let design =
-            Design { core, extensions, settings: written.settings.clone(), hardware: None };
+        let design = Design {
+            core: core.into(),
+            extensions: extensions.into(),
+            settings: written.settings.clone().into(),
+            hardware: None,
+        };
         Ok((written, measure::build(&mut Workshop::new(self.files), self.location, &design)?))
     }
 

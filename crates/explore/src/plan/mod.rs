@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::results::INPUT_AXIS;
 use crate::store::digest;
 use crate::study::{APPLIED, Axis, Software};
-use crate::{Design, MOST_POINTS, Outline, Settings, Study, measure};
+use crate::{Design, Invocation, MOST_POINTS, Outline, Point, Settings, Study, measure};
 use platform::{Platform, platforms};
 
 /// About how many machines are built to find the values that cannot be.
@@ -41,6 +41,8 @@ pub(crate) struct Job<'a> {
     pub options: Settings,
     /// Its content, or why it cannot be run; `None` if it or its baseline is built for each machine.
     pub key: Option<Result<String>>,
+    /// What all its points have in common.
+    pub point: Point,
 }
 
 #[derive(serde::Serialize)]
@@ -111,7 +113,7 @@ impl<'a> Plan<'a> {
     pub fn refusals(&self) -> Vec<String> {
         let mut ends = IndexMap::new();
         for (index, design) in self.machines.iter().enumerate() {
-            for (axis, value) in &design.settings {
+            for (axis, value) in design.settings.iter() {
                 ends.entry((axis, value.to_string())).or_insert([index; 2])[1] = index;
             }
         }
@@ -128,7 +130,7 @@ impl<'a> Plan<'a> {
     /// Equal for two plans only if they give the same results, wherever their files are.
     pub(crate) fn fingerprint(&self) -> String {
         // One build of a variant stands for the headers and the compiler of them all.
-        let usual = measure::run_options(&Settings::new(), self.outline.max_cycles);
+        let usual = measure::run_options(&Settings::default(), self.outline.max_cycles);
         let mut recipes = HashMap::new();
         let jobs = self.jobs.iter().map(|Job { name, workload, variant, options, key, .. }| {
             let of_recipe = || {
@@ -136,7 +138,7 @@ impl<'a> Plan<'a> {
                 let built =
                     self.points.iter().find(|it| is_its(&self.jobs[it.job])).and_then(|point| {
                         let design = Design {
-                            settings: Settings::new(),
+                            settings: Settings::default(),
                             ..self.machines[point.machine].clone()
                         };
                         let workshop = &mut Workshop::new(&self.study.files);
@@ -162,7 +164,9 @@ impl<'a> Plan<'a> {
             };
             (name, &variant.name, options, key)
         });
-        let supplied = self.machines.iter().map(|design| self.study.supplied_for(design));
+        let supplied = self.machines.chunks(1 << 10).map(|some| {
+            digest(&Vec::from_iter(some.iter().map(|design| self.study.supplied_for(design))))
+        });
         let hardware = (&self.platform_keys, &self.machines, supplied.collect::<Vec<_>>());
         let release = env!("CARGO_PKG_VERSION");
         digest(&(release, &self.outline, hardware, jobs.collect::<Vec<_>>(), &self.points))
@@ -194,8 +198,7 @@ impl<'a> Plan<'a> {
     fn deciding_parameters(&self, settings: &Settings) -> Settings {
         let variants = self.study.workloads.values().flat_map(|it| &it.0.variants);
         let asked = variants.flat_map(|it| &it.extensions).any(|it| !it.parameters.is_empty());
-        let deciding = settings.iter().filter(|(axis, _)| asked && as_parameter(axis).is_some());
-        deciding.map(|(axis, value)| (axis.clone(), value.clone())).collect()
+        settings.only(|axis| asked && as_parameter(axis).is_some())
     }
 
     /// A machine that cannot be built gets its platform's jobs, so that its failure is listed.
@@ -326,7 +329,18 @@ fn jobs(study: &Study) -> Result<Vec<Job<'_>>> {
                 });
                 let applied_to = study.applied.get(name).filter(|_| variant.name == APPLIED);
                 for settings in Axis::combinations(&of_builds(variant)) {
-                    let options = sizes.clone().into_iter().chain(settings).collect();
+                    let options = sizes.and(&settings);
+                    let invocation = applied_to.map(|source| {
+                        let program = vec![format!("{name}:{}", source.name), "--apply".into()];
+                        Box::new(Invocation { program, arguments: Vec::new() })
+                    });
+                    let point = Point {
+                        workload: name.as_str().into(),
+                        variant: variant.name.as_str().into(),
+                        options: options.clone(),
+                        invocation,
+                        ..Point::default()
+                    };
                     jobs.push(Job {
                         name,
                         workload,
@@ -334,6 +348,7 @@ fn jobs(study: &Study) -> Result<Vec<Job<'_>>> {
                         applied_to,
                         options,
                         key: key.clone(),
+                        point,
                     });
                 }
             }

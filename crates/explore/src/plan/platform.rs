@@ -25,9 +25,9 @@ pub fn platforms(study: &Study) -> Result<(Vec<Platform<'_>>, Vec<String>)> {
     let mut build = |design: &Design| measure::build(workshop, &study.location, design);
     let (mut platforms, mut misfits) = (Vec::new(), Vec::new());
     for (core, span) in &study.cores {
-        marked(build(&Design { core: core.clone(), ..Design::default() }), span)?;
+        marked(build(&Design { core: core.as_str().into(), ..Design::default() }), span)?;
         for (extensions, span) in &study.choices {
-            let (core, extensions) = (core.clone(), extensions.clone());
+            let (core, extensions) = (core.as_str().into(), extensions[..].into());
             let design = Design { core, extensions, ..Design::default() };
             match marked(build(&design), span) {
                 Ok(machine) => platforms.push(Platform { design, machine, axes: Vec::new() }),
@@ -86,7 +86,7 @@ impl Platform<'_> {
     fn refusal(&self, study: &Study, workshop: &mut Workshop, axis: &Axis) -> Option<Error> {
         let mut first = None;
         for value in axis.values.iter().step_by(axis.values.len().div_ceil(MOST_TRIED)) {
-            let settings = [(axis.name.clone(), value.clone())].into();
+            let settings = [(axis.name.clone(), value.clone())].into_iter().collect();
             let design = Design { settings, ..self.design.clone() };
             first.get_or_insert(measure::build(workshop, &study.location, &design).err()?);
         }

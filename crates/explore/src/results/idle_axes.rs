@@ -19,7 +19,7 @@ pub(super) fn find(study: &Outline, points: &[Point]) -> Vec<IdleAxis> {
     for axis in study.axes.iter().filter(|axis| !axis.starts_with(INPUT_AXIS)) {
         let mut programs = HashMap::new();
         let mut is_idle: IndexMap<_, bool> = IndexMap::new();
-        for point in points.iter().filter(|point| point.options.contains_key(axis)) {
+        for point in points.iter().filter(|point| point.options.get(axis).is_some()) {
             let Some(program) = &point.program else { continue };
             let others = point.options.iter().filter(|it| it.0 != axis).map(|it| it.1.to_string());
             let variant = (&point.workload, &point.variant);
@@ -29,7 +29,11 @@ pub(super) fn find(study: &Outline, points: &[Point]) -> Vec<IdleAxis> {
             }
         }
         idle.extend(is_idle.into_iter().filter(|it| it.1).map(|((workload, variant), _)| {
-            IdleAxis { axis: axis.clone(), workload: workload.clone(), variant: variant.clone() }
+            IdleAxis {
+                axis: axis.clone(),
+                workload: workload.to_string(),
+                variant: variant.to_string(),
+            }
         }));
     }
     idle

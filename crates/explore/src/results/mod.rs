@@ -9,14 +9,15 @@ mod metric;
 mod overall;
 mod pareto;
 mod ranking;
+mod settings;
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::sync::Arc;
 
 use coresweep_hw::Clock;
 use coresweep_machine::Label;
+use coresweep_machine::timing::Cause;
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use close_calls::{CloseCall, TimeGap};
@@ -24,33 +25,10 @@ pub use idle_axes::IdleAxis;
 pub use metric::{Better, Definition, Metric, Model, TIMES};
 pub use pareto::Standing;
 pub use ranking::{Front, Ranking};
+pub use settings::{Setting, Settings, Value};
 
 /// How an axis that sets the length of a workload's input begins.
 pub const INPUT_AXIS: &str = "input.";
-
-/// One value of an axis.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Value {
-    Flag(bool),
-    Whole(i64),
-    Real(f64),
-    Text(String),
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Value::Flag(value) => value.fmt(out),
-            Value::Whole(value) => value.fmt(out),
-            Value::Real(value) => value.fmt(out),
-            Value::Text(value) => value.fmt(out),
-        }
-    }
-}
-
-/// Values by the name of their axis.
-pub type Settings = IndexMap<String, Value>;
 
 /// As much of a study as ranking and reporting need.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,11 +52,11 @@ pub struct Outline {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Design {
-    pub core: String,
-    pub extensions: Vec<String>,
+    pub core: Arc<str>,
+    pub extensions: Arc<[String]>,
     pub settings: Settings,
     /// Absent if the machine cannot be built.
-    pub hardware: Option<Hardware>,
+    pub hardware: Option<Arc<Hardware>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -113,8 +91,8 @@ pub struct AreaItem {
 pub struct Point {
     /// An index into the machines.
     pub machine: usize,
-    pub workload: String,
-    pub variant: String,
+    pub workload: Arc<str>,
+    pub variant: Arc<str>,
     /// The values of the axes that change the software.
     pub options: Settings,
     /// A hash of its program, if an axis has a part in building that.
@@ -132,8 +110,8 @@ pub struct Point {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
 pub enum Outcome {
-    Ok(Figures),
-    Failed { status: String, cause: String },
+    Ok(Arc<Figures>),
+    Failed { status: Arc<str>, cause: Arc<str> },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -145,7 +123,7 @@ pub struct Invocation {
 
 impl Default for Outcome {
     fn default() -> Outcome {
-        Outcome::Ok(Figures::default())
+        Outcome::Ok(Arc::default())
     }
 }
 
@@ -183,7 +161,23 @@ pub struct Figures {
     #[serde(default)]
     pub processed_bytes: Option<f64>,
     /// Cycles by cause, without the causes that cost none.
-    pub stalls: IndexMap<String, u64>,
+    #[serde(with = "as_map")]
+    pub stalls: Box<[(Cause, u64)]>,
+}
+
+/// A list of pairs is a fifth of the size of a map.
+mod as_map {
+    use super::{Cause, Deserialize, IndexMap};
+
+    type Pairs = Box<[(Cause, u64)]>;
+
+    pub fn serialize<S: serde::Serializer>(pairs: &Pairs, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(pairs.iter().copied())
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Pairs, D::Error> {
+        Ok(IndexMap::<Cause, u64>::deserialize(from)?.into_iter().collect())
+    }
 }
 
 impl Figures {

@@ -3,6 +3,8 @@
 //! A design is a machine with a variant that every workload has. Since each workload may as well
 //! use another variant, a machine also enters with the fastest variant of each.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::{
@@ -53,17 +55,15 @@ impl Outline {
 }
 
 fn without_inputs(options: &Settings) -> Settings {
-    let mut options = options.clone();
-    options.retain(|axis, _| !axis.starts_with(INPUT_AXIS));
-    options
+    options.only(|axis| !axis.starts_with(INPUT_AXIS))
 }
 
 /// The fronts' shares of the mean. A workload's weight is split among its input sizes.
 fn weights(study: &Outline, each: &Ranking, fronts: &[&Front]) -> Vec<f64> {
-    let workloads = fronts.iter().map(|front| &each.points[front.entrants[0]].workload);
-    let mut sizes: IndexMap<&String, f64> = IndexMap::new();
+    let workloads = fronts.iter().map(|front| &*each.points[front.entrants[0]].workload);
+    let mut sizes: IndexMap<&str, f64> = IndexMap::new();
     workloads.clone().for_each(|workload| *sizes.entry(workload).or_default() += 1.0);
-    let weight = |workload: &String| study.weights.get(workload).copied().unwrap_or(1.0);
+    let weight = |workload: &str| study.weights.get(workload).copied().unwrap_or(1.0);
     let total: f64 = sizes.keys().copied().map(weight).sum();
     workloads.map(|workload| weight(workload) / sizes[workload] / total).collect()
 }
@@ -145,17 +145,19 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
     let bytes: Option<Vec<f64>> = all().map(|figures| figures.processed_bytes).collect();
     Point {
         machine: picks[0].machine,
-        workload: OVERALL.to_owned(),
-        variant: variant.to_owned(),
+        workload: OVERALL.into(),
+        variant: variant.into(),
         invocation: None,
-        options: picks.iter().flat_map(|point| without_inputs(&point.options)).collect(),
+        options: picks
+            .iter()
+            .fold(Settings::default(), |all, it| all.and(&without_inputs(&it.options))),
         program: None,
         may_be_baseline: picks.iter().all(|point| point.may_be_baseline),
-        outcome: Outcome::Ok(Figures {
+        outcome: Outcome::Ok(Arc::new(Figures {
             checked: all().all(|figures| figures.checked),
             counts: Metric::all().filter(|it| it.is_counted()).map(mean).collect(),
             processed_bytes: bytes.map(geometric).map(super::thousandths),
-            stalls: IndexMap::new(),
-        }),
+            stalls: Box::default(),
+        })),
     }
 }

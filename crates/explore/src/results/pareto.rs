@@ -8,19 +8,18 @@ use std::collections::BTreeMap;
 /// fate. The time is O(n log n) for up to three objectives.
 pub fn front(costs: &[Vec<f64>]) -> Vec<usize> {
     // The bits of floats that are not negative are ordered as the floats are.
-    let keys: Vec<Vec<u64>> =
-        costs.iter().map(|row| row.iter().map(|cost| cost.to_bits()).collect()).collect();
-    let mut order: Vec<usize> = (0..keys.len()).collect();
-    order.sort_by_key(|&row| &keys[row]);
+    let key = |row: usize| costs[row].iter().map(|cost| cost.to_bits());
+    let mut order: Vec<usize> = (0..costs.len()).collect();
+    order.sort_by(|&a, &b| key(a).cmp(key(b)));
 
     // In this order only an earlier row can dominate, and it is no higher in the first objective.
     let mut kept: Vec<usize> = Vec::new();
     let mut stairs = Staircase::default();
-    for equal in order.chunk_by(|&a, &b| keys[a] == keys[b]) {
-        let row = &keys[equal[0]];
-        let objective = |index: usize| row.get(index).copied().unwrap_or(0);
+    for equal in order.chunk_by(|&a, &b| key(a).eq(key(b))) {
+        let row = &costs[equal[0]];
+        let objective = |index: usize| row.get(index).map_or(0, |cost| cost.to_bits());
         let covered = !stairs.insert(objective(1), objective(2));
-        let beats_it = |&other: &usize| keys[other].iter().zip(row).all(|(a, b)| a <= b);
+        let beats_it = |&other: &usize| costs[other].iter().zip(row).all(|(a, b)| a <= b);
         let dominated = covered && (row.len() <= 3 || kept.iter().any(beats_it));
         if !dominated {
             kept.extend(equal);

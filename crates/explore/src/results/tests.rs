@@ -15,7 +15,11 @@ fn machine(extension: &str, added: f64) -> Design {
         estimated_kge: added,
         ..Hardware::default()
     };
-    Design { extensions: vec![extension.into()], hardware: Some(hardware), ..Design::default() }
+    Design {
+        extensions: [extension.into()].into(),
+        hardware: Some(hardware.into()),
+        ..Design::default()
+    }
 }
 
 fn point(machine: usize, workload: &str, variant: &str, cycles: u64) -> Point {
@@ -24,10 +28,10 @@ fn point(machine: usize, workload: &str, variant: &str, cycles: u64) -> Point {
         workload: workload.into(),
         variant: variant.into(),
         may_be_baseline: machine == 0 && variant.starts_with("plain"),
-        outcome: Outcome::Ok(Figures {
+        outcome: Outcome::Ok(std::sync::Arc::new(Figures {
             counts: [(Metric::Cycles, cycles), (Metric::CodeBytes, 100)].into(),
             ..Figures::default()
-        }),
+        })),
         ..Point::default()
     }
 }
@@ -43,7 +47,7 @@ fn means(results: &Results) -> Vec<(usize, &str, u64)> {
 fn failed_points_and_points_past_a_limit_stay_off_the_front() {
     let study = Outline { limits: [(Metric::AreaKge, 45.0)].into(), ..outline() };
     let machines = vec![machine("none", 0.0), machine("small", 5.0), machine("large", 5.001)];
-    let outcome = Outcome::Failed { status: "wrong-output".into(), cause: String::new() };
+    let outcome = Outcome::Failed { status: "wrong-output".into(), cause: "".into() };
     let points = vec![
         point(0, "crc", "plain", 900),
         point(1, "crc", "fast", 300),
@@ -63,7 +67,7 @@ fn failed_points_and_points_past_a_limit_stay_off_the_front() {
 #[test]
 fn a_condition_has_a_front_for_each_value() {
     let waiting = |wait| Design {
-        settings: [("wait".to_owned(), Value::Whole(wait))].into(),
+        settings: [("wait".to_owned(), Value::Whole(wait))].into_iter().collect(),
         ..machine("none", 0.0)
     };
     let points = vec![point(0, "crc", "plain", 100), point(1, "crc", "plain", 150)];

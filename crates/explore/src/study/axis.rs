@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::file::Keyed;
 use crate::results::INPUT_AXIS;
+use crate::results::Setting;
 use crate::{MOST_POINTS, Settings, Value};
 
 pub struct Axis {
@@ -39,10 +40,16 @@ impl Axis {
 
     /// Those ways, with the last axis changing fastest.
     pub fn combinations(axes: &[&Axis]) -> impl Iterator<Item = Settings> {
+        let shared = |axis: &&Axis| {
+            Vec::from_iter(
+                axis.values.iter().map(|it| Setting::new((axis.name.clone(), it.clone()))),
+            )
+        };
+        let all = Vec::from_iter(axes.iter().map(shared));
         (0..Axis::count(axes)).map(move |number| {
             let setting = |(index, axis): (usize, &&Axis)| {
                 let digit = number / Axis::count(&axes[index + 1..]) % axis.values.len();
-                (axis.name.clone(), axis.values[digit].clone())
+                all[index][digit].clone()
             };
             axes.iter().enumerate().map(setting).collect()
         })

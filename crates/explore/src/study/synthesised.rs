@@ -109,7 +109,7 @@ impl Study {
         let applies = |it: &SuppliedTiming| {
             matches!(it, SuppliedTiming::Period(_)) || !design.extensions.is_empty()
         };
-        let plain = Design { extensions: Vec::new(), hardware: None, ..design.clone() };
+        let plain = Design { extensions: Default::default(), hardware: None, ..design.clone() };
         let of_core =
             self.synthesised.iter().rev().filter(|it| {
                 it.machines.selects(&plain, None) && !it.machines.selects(design, None)

@@ -51,7 +51,7 @@ impl HazardLogic {
     pub fn make_certain(&mut self, access: Access) -> bool {
         let has_room = self.usage.certain.total() < MOST_CERTAIN;
         if has_room {
-            self.usage.certain.add(access);
+            self.usage.certain.add(access.is_store);
         }
         has_room
     }

@@ -1,32 +1,9 @@
 //! What a core makes of each note: plain arithmetic that ends in holds, so that an engine need
 //! know nothing of units or latencies.
 
-use super::{Flattener, Site, Traced, tidy};
+use super::{Flattener, Traced};
 use crate::BinaryOp::{Add, Less, Sub};
-use crate::{Counter, Flat, Hold, Layout, Library, Note, Op, Operand, Slot};
-
-/// One note alone, with its values as inputs. The output of a [`Note::Begin`] is one more input
-/// of its [`Note::End`].
-pub fn flatten_note(library: &dyn Library, site: Site, note: &Note) -> Flat {
-    let mut this = Flattener::new(library, site);
-    let widths = match note {
-        Note::Class(class) => library.latency(class).map_or(Vec::new(), |body| {
-            body.inputs.iter().map(|&input| body.width(input)).collect()
-        }),
-        Note::Stall | Note::Access(_) => vec![64],
-        Note::Begin(_) => Vec::new(),
-        Note::End { .. } => vec![64; 3],
-    };
-    let values: Vec<Traced> = widths.into_iter().map(|width| this.input(width)).collect();
-    if let Note::End { unit: Some(_), .. } = note {
-        this.starts = vec![this.input(64).wide.low()];
-    }
-    this.hold_for(note, &values);
-    let starts = this.starts.clone();
-    let mut flat = Flat { outputs: starts, ..this.finish(Vec::new()) };
-    tidy(&mut flat, library.layout());
-    flat
-}
+use crate::{Counter, Hold, Layout, Note, Op, Operand, Slot};
 
 impl Flattener<'_> {
     pub(super) fn hold_for(&mut self, note: &Note, values: &[Traced]) {

@@ -17,7 +17,6 @@ use std::mem;
 
 use builder::Builder;
 use hazards::HazardLogic;
-pub use holds::flatten_note;
 use limbs::Wide;
 use notes::Clock;
 pub use tidy::tidy;
@@ -287,6 +286,7 @@ impl<'a> Flattener<'a> {
     }
 
     fn expr(&mut self, frame: &Frame, expr: &Expr, width: u32) -> Traced {
+        self.flat.is_placed |= matches!(expr, Expr::Pc | Expr::NextPc);
         let mut sources = RegisterSet::default();
         let mut get = |value: &Value| {
             sources |= frame.get(*value).sources;

@@ -13,4 +13,6 @@ mod platform;
 mod random_streams;
 mod riscv_suites;
 mod rtl_corpus;
+mod shadows;
+mod stream;
 mod unit_cycles;

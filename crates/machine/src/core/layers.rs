@@ -17,7 +17,7 @@ const FIGURES: [&str; 2] = ["kge", "period_ps"];
 
 /// The earliest first, and how many of them are files.
 #[derive(Clone)]
-pub(super) struct Layers(Vec<Keys>, usize);
+pub(super) struct Layers(Vec<Arc<Keys>>, usize);
 
 impl Layers {
     pub fn read(files: &Files, location: &Location) -> Result<Layers> {
@@ -43,7 +43,7 @@ impl Layers {
                 seen.push(base.identity());
                 next = Some(base);
             }
-            layers.insert(0, keys);
+            layers.insert(0, keys.into());
         }
         let files = layers.len();
         Ok(Layers(layers, files))
@@ -54,7 +54,7 @@ impl Layers {
         entries.map(|entry| entry.key_span.file.clone()).collect()
     }
 
-    pub fn push_setting(&mut self, keys: Keys) -> Result<()> {
+    pub fn push_setting(&mut self, keys: Arc<Keys>) -> Result<()> {
         if let Some(fixed) =
             ["format", "extends"].into_iter().find(|key| keys.get(&[key]).is_some())
         {
@@ -67,6 +67,9 @@ impl Layers {
 
     /// The layers with each one's chosen cases of `when` placed right after it.
     pub fn with_cases(&self) -> Result<Layers> {
+        if self.0.iter().all(|it| it.get(&["when"]).or(it.get(&["design"])).is_none()) {
+            return Ok(Layers(self.0.clone(), 0));
+        }
         let merged = self.merged();
         let switches = merged.only("when").to_file()?.when;
         for (path, entry) in merged.below(&["design"]).0 {
@@ -99,8 +102,8 @@ impl Layers {
             }
             chosen.push((key, value));
         }
-        let expand = |layer: &Keys| {
-            let cases = chosen.iter().map(|(key, value)| layer.below(&["when", key, value]));
+        let expand = |layer: &Arc<Keys>| {
+            let cases = chosen.iter().map(|(key, value)| layer.below(&["when", key, value]).into());
             [layer.clone()].into_iter().chain(cases).collect::<Vec<_>>()
         };
         Ok(Layers(self.0.iter().flat_map(expand).collect(), 0))
@@ -109,8 +112,9 @@ impl Layers {
     pub fn merged(&self) -> Keys {
         let mut merged = Keys::default();
         for layer in &self.0 {
+            let is_first = merged.0.is_empty();
             // A new figure does not inherit the label and the source of the one that it replaces.
-            for path in layer.0.keys() {
+            for path in layer.0.keys().filter(|_| !is_first) {
                 if let [table @ .., figure] = &path[..]
                     && FIGURES.contains(&figure.as_str())
                 {
@@ -148,10 +152,22 @@ impl Layers {
             return None;
         }
         let mut then = Layers(files[..=last].to_vec(), last + 1);
-        let (cases, mut choices) = (then.merged(), self.merged());
-        choices.0.retain(|path, it| cases.get(&["when", &path.join("."), &it.text()]).is_some());
-        then.0.push(choices);
+        let mut choices = Keys::default();
+        if then.0.iter().any(|it| it.get(&["when"]).is_some()) {
+            let cases = then.merged();
+            choices = self.merged();
+            choices
+                .0
+                .retain(|path, it| cases.get(&["when", &path.join("."), &it.text()]).is_some());
+        }
+        then.0.push(choices.into());
         Some(then)
+    }
+
+    /// Tells apart the results of [`Layers::when_stating`] for one core.
+    pub fn summary(&self) -> (usize, Vec<(Path, String)>) {
+        let choices = self.0.iter().skip(self.1).flat_map(|layer| &layer.0);
+        (self.1, choices.map(|(path, entry)| (path.clone(), entry.text())).collect())
     }
 
     /// The instruction sets, after every layer's replacements, removals and additions.
@@ -182,7 +198,7 @@ impl Layers {
     /// The keys as they were when `trust.timing` was last given, with the changes in `now` that its
     /// `trust.also_for` allows; and the names of the other timing keys that differ.
     pub fn vouched_for(&self, now: &Keys) -> Result<(Keys, Vec<String>)> {
-        let gives_trust = |layer: &Keys| layer.get(&["trust", "timing"]).is_some();
+        let gives_trust = |layer: &Arc<Keys>| layer.get(&["trust", "timing"]).is_some();
         let last = self.0.iter().rposition(gives_trust).unwrap_or(0);
         let mut vouched = Layers(self.0[..=last].to_vec(), 0).with_cases()?.merged();
         let also_for = self.0[last].only("trust").to_file()?.trust.also_for;

@@ -8,6 +8,7 @@ mod reader;
 mod storage;
 pub(crate) mod structure;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use coresweep_source::{Error, Files, Location, Result, SourceFile, Span};
@@ -18,7 +19,7 @@ use self::layers::Layers;
 pub(crate) use self::reader::CoreReader;
 pub use self::storage::MULTIPLEXER_GE;
 use crate::timing::{OuterTiming, Pipeline};
-use coresweep_core_file::keys::Keys;
+use coresweep_core_file::keys::{Keys, Path};
 pub use coresweep_core_file::{Label, Trust};
 pub use coresweep_core_file::{Memory, Misaligned, Ports};
 
@@ -49,6 +50,9 @@ pub struct Core {
     /// The same for its period.
     pub(crate) clocked: Option<Arc<Core>>,
 }
+
+/// The cores that one core's earlier files make, by [`Layers::summary`].
+type Earlier = HashMap<(usize, Vec<(Path, String)>), Option<Arc<Core>>>;
 
 /// One of a core's descriptions.
 #[derive(Clone, Debug)]
@@ -82,12 +86,14 @@ impl Core {
         CoreReader::new(files).read(name_or_path, relative_to, settings)
     }
 
-    fn from_layers(location: Location, layers: &Layers) -> Result<Core> {
+    fn from_layers(location: Location, layers: &Layers, known: &mut Earlier) -> Result<Core> {
         let mut core = Core::as_given(location, layers)?;
         // Files that are no core by themselves speak of whatever core they become part of.
-        let earlier = |table: &str| {
-            let then = Core::as_given(core.location.clone(), &layers.when_stating(table)?).ok()?;
-            (then.family == core.family && !then.has_logic_of(&core)).then(|| Arc::new(then))
+        let mut earlier = |table: &str| {
+            let layers = layers.when_stating(table)?;
+            let read = || Core::as_given(core.location.clone(), &layers).ok().map(Arc::new);
+            let then = known.entry(layers.summary()).or_insert_with(read).clone()?;
+            (then.family == core.family && !then.has_logic_of(&core)).then_some(then)
         };
         let clocked = core.has_period().then(|| earlier("clock")).flatten();
         (core.priced, core.clocked) = (earlier("area"), clocked);

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use coresweep_source::{Files, Kind, Location, Result};
 
-use super::Core;
 use super::layers::Layers;
+use super::{Core, Earlier};
 use coresweep_core_file::keys::Keys;
 
 /// An axis of a study can have very many values.
@@ -14,8 +15,8 @@ const MOST_SETTINGS: usize = 4_096;
 
 pub(crate) struct CoreReader<'a> {
     files: &'a Files,
-    stacks: HashMap<Location, Layers>,
-    settings: HashMap<(Location, (String, String)), Keys>,
+    stacks: HashMap<Location, (Layers, Earlier)>,
+    settings: HashMap<(Location, (String, String)), Arc<Keys>>,
 }
 
 impl<'a> CoreReader<'a> {
@@ -31,10 +32,13 @@ impl<'a> CoreReader<'a> {
         settings: &[(String, String)],
     ) -> Result<Core> {
         let location = self.files.find(&[Kind::Core], name_or_path, relative_to)?;
-        let mut layers = match self.stacks.entry(location.clone()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(Layers::read(self.files, &location)?).clone(),
+        let (files, earlier) = match self.stacks.entry(location.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert((Layers::read(self.files, &location)?, Earlier::new()))
+            }
         };
+        let mut layers = files.clone();
         let made_up = match relative_to {
             Some(file) => file.sibling("<setting>"),
             None => Location::Disk("--set".into()),
@@ -46,10 +50,10 @@ impl<'a> CoreReader<'a> {
             layers.push_setting(match self.settings.entry((made_up.clone(), setting.clone())) {
                 Entry::Occupied(known) => known.get().clone(),
                 Entry::Vacant(new) => {
-                    new.insert(Keys::parse_setting(key, value, &made_up)?).clone()
+                    new.insert(Keys::parse_setting(key, value, &made_up)?.into()).clone()
                 }
             })?;
         }
-        Core::from_layers(location, &layers)
+        Core::from_layers(location, &layers, earlier)
     }
 }

@@ -3,25 +3,28 @@
 
 use coresweep_ir::Accesses;
 
+use super::class::{ATOMIC, LOAD, STORE};
 use super::{ClassId, Pipeline};
 
 impl Pipeline {
     /// Their wait states, and what the core's own cost over a plain instruction, apart from the
     /// load or store that the class stands for.
     pub fn access_cycles(&self, class: ClassId, made: Accesses) -> u64 {
-        let own = self.class_name(class);
+        let own = usize::from(class.0);
         let wait = u64::from(self.memory.pipeline_data_wait().unsigned_abs());
-        let cost = |(kind, count): (&str, u32)| {
+        let cost = |(kind, count): (usize, u32)| {
             let each = (self.classes[kind].cycles - self.base_cycles()).max(0).unsigned_abs();
-            let further = count.saturating_sub((own == kind || own == "atomic").into());
+            let further = count.saturating_sub((own == kind || own == ATOMIC).into());
             wait * u64::from(count) + u64::from(each) * u64::from(further)
         };
-        [("load", made.loads), ("store", made.stores)].into_iter().map(cost).sum()
+        [(LOAD, made.loads), (STORE, made.stores)].into_iter().map(cost).sum()
     }
 
-    /// Whether no access costs more than its instruction's class.
-    pub fn are_accesses_free(&self) -> bool {
-        self.access_cycles(self.class("alu"), Accesses { loads: 1, stores: 1 }) == 0
+    /// Adds one to those that have been `made`, and gives what it costs.
+    pub fn further_access(&self, class: ClassId, made: &mut Accesses, is_store: bool) -> u64 {
+        let before = self.access_cycles(class, *made);
+        made.add(is_store);
+        self.access_cycles(class, *made) - before
     }
 
     /// How long an access waits before a device sees it.

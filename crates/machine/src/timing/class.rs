@@ -39,6 +39,9 @@ pub(super) const ALU: usize = 0;
 pub(super) const TRAP: usize = 1;
 pub(super) const CUSTOM: usize = 2;
 pub(super) const INTERRUPT: usize = 3;
+pub(super) const LOAD: usize = 6;
+pub(super) const STORE: usize = 7;
+pub(super) const ATOMIC: usize = 8;
 
 /// Text in the description language. Where it was written makes no difference to it.
 #[derive(Clone, Debug)]

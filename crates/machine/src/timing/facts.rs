@@ -38,23 +38,28 @@ pub struct Outcome {
     /// busy unit, a cache miss. The engine charges these itself. They are given here, capped at
     /// [`Pipeline::saturation`](super::Pipeline::saturation), for their effect on the next state.
     pub held: u8,
+    /// If other machines are timed from this run, a number for all that it met in them, or zero
+    /// for nothing. No pipeline looks at it.
+    pub elsewhere: u32,
 }
 
 impl Outcome {
     /// As one number, which is quick to compare and to hash.
     #[inline]
-    pub fn packed(self) -> u32 {
+    pub fn packed(self) -> u64 {
         let flags =
             [self.interrupt.is_some(), self.jumped, self.crossed, self.mispredicted, self.trapped];
         let flags = flags.into_iter().fold(0, |packed, flag| packed << 1 | u32::from(flag));
-        u32::from(self.interrupt.unwrap_or(0) as u16) << 16 | flags << 8 | u32::from(self.held)
+        let own = u32::from(self.interrupt.unwrap_or(0) as u16) << 16 | flags << 8;
+        u64::from(self.elsewhere) << 32 | u64::from(own | u32::from(self.held))
     }
 
     #[inline]
-    pub fn unpack(packed: u32) -> Outcome {
+    pub fn unpack(packed: u64) -> Outcome {
         let [interrupted, jumped, crossed, mispredicted, trapped] =
             [12, 11, 10, 9, 8].map(|at| packed >> at & 1 == 1);
-        let interrupt = interrupted.then_some((packed >> 16) as i16);
-        Outcome { jumped, crossed, mispredicted, trapped, interrupt, held: packed as u8 }
+        let (interrupt, elsewhere) =
+            (interrupted.then_some((packed >> 16) as i16), (packed >> 32) as u32);
+        Outcome { jumped, crossed, mispredicted, trapped, interrupt, held: packed as u8, elsewhere }
     }
 }

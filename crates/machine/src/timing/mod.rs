@@ -8,20 +8,25 @@
 mod accesses;
 mod cache;
 pub(crate) mod class;
+mod directory;
 mod facts;
 mod interrupt;
 mod outer;
 mod overlapped;
 mod pipeline;
+mod pool;
 mod predictor;
 mod prefetch;
 mod scoreboard;
 mod sequential;
 mod view;
 
-pub use cache::Cache;
+use cache::Cache;
+pub use cache::{Line, Lines};
 pub use coresweep_core_file::{Cause, Stalls};
+pub use directory::Directory;
 pub use facts::{ClassId, Facts, Outcome};
-pub use outer::{DataTiming, InstructionCache, OuterTiming};
+pub use outer::{OuterTiming, Path, Side, Terms};
 pub use pipeline::{Pipeline, PipelineState, Transition};
-pub use predictor::{BranchKind, Predictor, Settled};
+pub use pool::{Met, Pool, Share};
+pub use predictor::{BranchKind, Entries, Predictor};

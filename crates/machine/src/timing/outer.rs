@@ -4,139 +4,124 @@
 
 use std::ops::Range;
 
-use super::{Cache, Cause, Pipeline, Predictor};
+use super::{Cache, Cause, Directory, Lines, Pipeline, Predictor};
 use coresweep_core_file::Memory;
 
 const DATA_BUS_BYTES: u32 = 4;
 
 /// The parts that a core does not have are `None`, and cost an engine nothing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct OuterTiming {
-    pub instruction_cache: Option<InstructionCache>,
-    pub data: Option<DataTiming>,
+    /// The instruction cache.
+    pub fetching: Option<Side>,
+    /// The data cache, and regions whose wait states differ.
+    pub data: Option<Side>,
     pub predictor: Option<Predictor>,
 }
 
-#[derive(Clone, Debug)]
-pub struct InstructionCache {
-    cache: Cache,
+/// The way to memory of fetches, or else of loads and stores.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Side {
+    cache: Option<Cache>,
+    /// Only the keys that bear on it, so that sides which behave alike are equal.
     memory: Memory,
+    /// The wait states that the pipeline books for each load or store. None for fetches, where it
+    /// books all that are not the cache's.
+    paid_in_pipeline: Option<u32>,
 }
 
-/// The data cache, and regions whose wait states differ.
-#[derive(Clone, Debug)]
-pub struct DataTiming {
-    cache: Option<Cache>,
-    memory: Memory,
-    paid_in_pipeline: u32,
-    /// No line of the cache has bytes on both sides of a region's edge.
-    lines_are_whole: bool,
+/// What an engine needs to time the usual fetch or access at some addresses, without a call.
+pub struct Terms<'a> {
+    pub addresses: Range<u64>,
+    pub cause: Cause,
+    pub path: Path<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Path<'a> {
+    Free,
+    /// A cache, with what it takes to fill a line or to write one back.
+    Cached(&'a Lines, u32),
+    /// The caches of a [pool](super::Pool).
+    Pooled(&'a [Directory]),
+    /// It has to be asked.
+    Slow,
 }
 
 impl OuterTiming {
     pub(crate) fn new(pipeline: &Pipeline) -> OuterTiming {
         let Pipeline { memory, predictor, fetch, .. } = pipeline;
-        let instruction_cache =
-            Cache::new(&memory.instruction_cache, fetch.word_bytes.get().unsigned_abs())
-                .map(|cache| InstructionCache { cache, memory: memory.clone() });
-        let cache = Cache::new(&memory.data_cache, DATA_BUS_BYTES);
-        let paid = memory.pipeline_data_wait();
-        let varies = cache.is_some() || memory.all_ports().any(|port| port.data_wait != paid);
-        let paid_in_pipeline = paid.unsigned_abs();
-        let line = cache.as_ref().map_or(1, |cache| 1 << cache.line_shift());
-        let lines_are_whole = memory.region_edges().all(|edge| edge.is_multiple_of(line));
-        let data = varies.then(|| DataTiming {
+        let Memory { data_cache, data_wait, instruction_cache, fetch_wait, .. } = Memory::default();
+        let cache = Cache::new(&memory.instruction_cache, fetch.word_bytes.get().unsigned_abs());
+        let fetching = cache.is_some().then(|| Side {
             cache,
-            memory: memory.clone(),
-            paid_in_pipeline,
-            lines_are_whole,
+            memory: Memory { data_cache, data_wait, ..memory.clone() },
+            paid_in_pipeline: None,
         });
-        OuterTiming { instruction_cache, data, predictor: Predictor::new(predictor) }
-    }
-
-    /// True if [`Pipeline::step`](super::Pipeline::step) is all there is to this core's timing.
-    pub fn is_empty(&self) -> bool {
-        !self.times_memory() && self.predictor.is_none()
-    }
-
-    /// Whether a fetch or an access can take longer than the pipeline knows.
-    pub fn times_memory(&self) -> bool {
-        self.instruction_cache.is_some() || self.data.is_some()
+        let (cache, paid) =
+            (Cache::new(&memory.data_cache, DATA_BUS_BYTES), memory.pipeline_data_wait());
+        let varies = cache.is_some() || memory.all_ports().any(|port| port.data_wait != paid);
+        let data = varies.then(|| Side {
+            cache,
+            memory: Memory { instruction_cache, fetch_wait, ..memory.clone() },
+            paid_in_pipeline: Some(paid.unsigned_abs()),
+        });
+        OuterTiming { fetching, data, predictor: Predictor::new(predictor) }
     }
 }
 
-impl InstructionCache {
-    pub fn cache(&self) -> &Cache {
-        &self.cache
-    }
-
-    /// The first and the last line that an instruction lies in, if it is fetched through the cache.
-    pub fn lines_of(&self, address: u32, length: u32) -> Option<[u32; 2]> {
-        self.memory.port_at(address).cached.then(|| self.cache.lines_of(address, length))
-    }
-
-    /// The cycles that fetching one instruction loses to [`Cause::InstructionCache`].
-    #[inline(always)]
-    pub fn fetch(&mut self, address: u32, length: u32) -> u32 {
-        if self.cache.is_quiet(address, length, false) {
-            return 0;
-        }
-        let port = self.memory.port_at(address);
-        match port.cached {
-            true => self.cache.access(address, length, false, port.fetch_wait.unsigned_abs()),
-            false => 0,
-        }
-    }
-
-    /// The most that [`InstructionCache::fetch`] can give.
-    pub fn longest(&self, address: u32, length: u32) -> u32 {
-        self.cache.longest(length, self.memory.port_at(address).fetch_wait.unsigned_abs())
-    }
-}
-
-impl DataTiming {
-    pub fn cache(&self) -> Option<&Cache> {
-        self.cache.as_ref()
-    }
-
-    /// The cycles that one load or store loses beyond those that the pipeline books.
+impl Side {
+    /// The cycles that one fetch, load or store loses beyond those that the pipeline books.
     #[inline(always)]
     pub fn access(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
-        let whole = self.cache.as_ref().filter(|_| self.lines_are_whole);
-        if whole.is_some_and(|cache| cache.is_quiet(address, length, write)) {
-            return (Cause::DataCache, 0);
-        }
-        let port = self.memory.port_at(address);
-        let wait = port.data_wait.unsigned_abs();
-        match self.cache.as_mut().filter(|_| port.cached) {
-            Some(cache) => (Cause::DataCache, cache.access(address, length, write, wait)),
-            None => {
-                let words = (address % 4 + length).div_ceil(4);
-                (Cause::DataMemory, words * (wait - self.paid_in_pipeline))
-            }
+        let cause = self.miss_cause();
+        match self.transfer_at(address).zip(self.cache.as_mut()) {
+            Some((transfer, cache)) => (cause, cache.access(address, length, write, transfer)),
+            None => (Cause::DataMemory, self.uncached_cycles(address, length)),
         }
     }
 
-    /// The most that [`DataTiming::access`] can give, at any address.
-    pub fn longest(&self, length: u32) -> u32 {
-        let waits = self.memory.all_ports().map(|port| port.data_wait.unsigned_abs());
-        let wait = waits.max().unwrap_or(0);
-        let uncached = (3 + length).div_ceil(4) * (wait - self.paid_in_pipeline);
-        self.cache.as_ref().map_or(0, |cache| cache.longest(length, wait)).max(uncached)
+    #[inline]
+    pub(super) fn miss_cause(&self) -> Cause {
+        if self.paid_in_pipeline.is_some() { Cause::DataCache } else { Cause::InstructionCache }
     }
 
-    /// The addresses around `address` at which an access can cost nothing and change nothing, and
-    /// whether that also needs its line to be one of the cache's [latest](Cache::latest).
-    pub fn quiet_around(&self, address: u32) -> (Range<u64>, bool) {
-        let (port, alike) = (self.memory.port_at(address), self.memory.same_port_around(address));
-        match self.cache.as_ref().filter(|_| port.cached) {
-            Some(cache) => {
-                // What a write-back costs depends on the port, so a line must have only one.
-                let line = 1 << cache.line_shift();
-                (alike.start.next_multiple_of(line)..alike.end / line * line, true)
-            }
-            None if port.data_wait.unsigned_abs() == self.paid_in_pipeline => (alike, false),
-            None => (0..0, false),
+    /// What it takes to fill the line of an address, if that is cached.
+    #[inline(always)]
+    pub(super) fn transfer_at(&self, address: u32) -> Option<u32> {
+        let (cache, port) = (self.cache.as_ref()?, self.memory.port_at(address));
+        let wait = if self.paid_in_pipeline.is_some() { port.data_wait } else { port.fetch_wait };
+        port.cached.then(|| cache.transfer(wait.unsigned_abs()))
+    }
+
+    pub(super) fn uncached_cycles(&self, address: u32, length: u32) -> u32 {
+        let (words, wait) =
+            ((address % 4 + length).div_ceil(4), self.memory.port_at(address).data_wait);
+        self.paid_in_pipeline.map_or(0, |paid| words * (wait.unsigned_abs() - paid))
+    }
+
+    pub fn terms_at(&self, address: u32) -> Terms<'_> {
+        let addresses = self.memory.same_port_around(address);
+        let Some((transfer, cache)) = self.transfer_at(address).zip(self.cache.as_ref()) else {
+            let path = if self.uncached_cycles(address, 1) == 0 { Path::Free } else { Path::Slow };
+            return Terms { addresses, cause: Cause::DataMemory, path };
+        };
+        // What a write-back costs depends on the port, so an engine gets only lines that have one.
+        let (line, cause) = (1 << cache.lines.line_shift, self.miss_cause());
+        let whole = addresses.start.next_multiple_of(line)..addresses.end / line * line;
+        match whole.contains(&address.into()) {
+            true => Terms { addresses: whole, cause, path: Path::Cached(&cache.lines, transfer) },
+            false => Terms { addresses, cause, path: Path::Slow },
         }
+    }
+
+    pub(super) fn lines(&self) -> Option<&Lines> {
+        Some(&self.cache.as_ref()?.lines)
+    }
+
+    /// What it takes to fill a line, for each stretch of addresses that is cached.
+    pub(super) fn transfers(&self) -> impl Iterator<Item = u32> {
+        let starts = self.memory.region_edges().chain([0]).filter_map(|it| u32::try_from(it).ok());
+        starts.filter_map(|start| self.transfer_at(start))
     }
 }

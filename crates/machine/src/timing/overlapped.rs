@@ -3,7 +3,7 @@
 //! An instruction issues once it is decoded and its hazards have cleared. A jump sends the fetch
 //! elsewhere two cycles before its target can issue: one to fetch it, and one to hand it to decode.
 
-use super::class::{Class, INTERRUPT};
+use super::class::INTERRUPT;
 use super::pipeline::{Execution, Ledger};
 use super::prefetch::{FrontEnd, Placement};
 use super::scoreboard::Scoreboard;
@@ -131,14 +131,14 @@ impl Pipeline {
 
     /// After this many cycles of standstill, a longer one makes no difference to the fetch.
     pub(super) fn settling_cycles(&self, wait: i32) -> i32 {
-        let early = |class: &&Class| self.rules.decode_stage && class.redirects_from_decode;
-        let jumps = self.classes.values().filter(early);
-        let hidden_jump = jumps.map(|class| class.taken - 1).max().unwrap_or(0);
+        let hidden_jump = self.hidden_jump;
         match self.fetch.buffer_words.get() {
             0 => 0,
             _ if wait == 0 => hidden_jump,
             // An interrupt in decode can follow such a jump with a fetch of its own.
-            words if early(&&self.classes[INTERRUPT]) => hidden_jump + (words + 3) * (wait + 1),
+            words if self.rules.decode_stage && self.classes[INTERRUPT].redirects_from_decode => {
+                hidden_jump + (words + 3) * (wait + 1)
+            }
             words => hidden_jump + (words + 1) * (wait + 1),
         }
     }

@@ -14,11 +14,13 @@ use coresweep_core_file::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {
-    pub(crate) classes: IndexMap<String, Class>,
-    pub(crate) rules: PipelineKeys,
-    pub(crate) fetch: FetchKeys,
     pub(crate) memory: Memory,
     pub(crate) predictor: PredictorKeys,
+    pub(crate) rules: PipelineKeys,
+    pub(crate) fetch: FetchKeys,
+    pub(crate) classes: IndexMap<String, Class>,
+    /// The most cycles of a jump that can pass while it waits in decode.
+    pub(super) hidden_jump: i32,
 }
 
 /// What one instruction leaves for the next. Times are relative to the next one's cycle 0, and what
@@ -72,8 +74,12 @@ impl Ledger {
 
 impl Pipeline {
     pub(crate) fn new(file: &CoreFile, keys: &Keys) -> Result<Pipeline> {
+        let classes = class::resolve(file, keys)?;
+        let early =
+            classes.values().filter(|it| file.pipeline.decode_stage && it.redirects_from_decode);
         Ok(Pipeline {
-            classes: class::resolve(file, keys)?,
+            hidden_jump: early.map(|class| class.taken - 1).max().unwrap_or(0),
+            classes,
             rules: file.pipeline.clone(),
             fetch: file.fetch.clone(),
             memory: file.memory.clone(),
@@ -98,6 +104,22 @@ impl Pipeline {
         let is_quicker = self.timing_of(class).cycles < self.classes[CUSTOM].cycles;
         let is_outside = self.rules.coprocessor_port && self.branch_kind(class).is_none();
         if is_quicker && is_outside { ClassId(CUSTOM as u16) } else { class }
+    }
+
+    /// Whether every instruction has the same class in both, and its holds the same causes.
+    pub fn decodes_like(&self, other: &Pipeline, has_extensions: bool) -> bool {
+        let kinds = |it: &'_ Class| (it.hold_cause, it.branch_kind);
+        let all = || (0..self.classes.len() as u16).map(ClassId);
+        let are_added_alike = |named| {
+            all().flat_map(|it| [(it, false), (it, true)]).all(|(by_behaviour, steers)| {
+                self.class_when_added(named, by_behaviour, steers)
+                    == other.class_when_added(named, by_behaviour, steers)
+            })
+        };
+        self.classes.keys().eq(other.classes.keys())
+            && self.classes.values().map(kinds).eq(other.classes.values().map(kinds))
+            && self.memory.misaligned == other.memory.misaligned
+            && (!has_extensions || all().all(are_added_alike))
     }
 
     /// Of an instruction of a class, when nothing holds it up.

@@ -11,33 +11,34 @@ pub enum BranchKind {
     Indirect,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Predictor {
     /// Without tables, the guess is that a branch is taken if it goes backwards.
     tables: Option<Tables>,
 }
 
-/// Both are indexed by the halfword of the instruction's address.
-#[derive(Clone, Debug)]
+/// Of [`Entries`]. Both are indexed by the halfword of the instruction's address.
+#[derive(Clone, Debug, PartialEq)]
 struct Tables {
-    /// Two-bit saturating counters.
     counters: Vec<u8>,
-    /// The address of a jump or taken branch in the high half, and where it last went in the low.
     targets: Vec<u64>,
 }
 
-/// What the [tables](Predictor::tables) hold when a guess is right and teaches nothing.
-pub struct Settled {
-    /// The index of a counter, and its value.
-    pub counter: Option<(usize, u8)>,
-    /// The index of a target, and its value less the address that the branch goes to.
-    pub target: Option<(usize, u64)>,
+/// The two entries of a predictor's tables that are for one branch.
+pub struct Entries<'a> {
+    /// It counts from 0 to [`Entries::STRONGLY_TAKEN`], and its upper bit is the guess.
+    pub counter: &'a u8,
+    /// The address of the last jump or taken branch in the high half, and where it went in the low.
+    pub target: &'a u64,
+}
+
+impl Entries<'_> {
+    pub const STRONGLY_TAKEN: u8 = 3;
 }
 
 /// No instruction begins at the last address.
 const NO_TARGET: u64 = u64::MAX;
 const WEAKLY_TAKEN: u8 = 2;
-const STRONGLY_TAKEN: u8 = 3;
 
 impl Predictor {
     pub(super) fn new(keys: &PredictorKeys) -> Option<Predictor> {
@@ -48,24 +49,11 @@ impl Predictor {
         (keys.kind != PredictorKind::None).then_some(Predictor { tables })
     }
 
-    /// Whether a guess depends on what has run before.
-    pub fn learns(&self) -> bool {
-        self.tables.is_some()
-    }
-
-    /// The counters and the targets; both are empty unless it [learns](Predictor::learns).
-    pub fn tables(&self) -> (&[u8], &[u64]) {
-        self.tables.as_ref().map_or((&[], &[]), |it| (&it.counters, &it.targets))
-    }
-
-    /// When an engine need not call [`Predictor::resolve`], if the tables can tell.
-    pub fn settled(&self, address: u32, kind: BranchKind, taken: bool) -> Option<Settled> {
-        let (counter, entry) = self.tables.as_ref()?.indices(address);
-        let conditional = kind == BranchKind::Conditional;
-        (conditional || taken).then(|| Settled {
-            counter: conditional.then_some((counter, if taken { STRONGLY_TAKEN } else { 0 })),
-            target: taken.then_some((entry, target_entry(address, 0))),
-        })
+    /// None if no guess depends on what has run before.
+    pub fn entries(&self, address: u32) -> Option<Entries<'_>> {
+        let tables = self.tables.as_ref()?;
+        let (counter, target) = tables.indices(address);
+        Some(Entries { counter: &tables.counters[counter], target: &tables.targets[target] })
     }
 
     /// Whether the guess was wrong. `target` is where it goes if taken, even when it is not.
@@ -106,7 +94,7 @@ impl Tables {
 
         if conditional {
             let step = if went_to.is_some() { 1 } else { -1 };
-            *counter = counter.saturating_add_signed(step).min(STRONGLY_TAKEN);
+            *counter = counter.saturating_add_signed(step).min(Entries::STRONGLY_TAKEN);
         }
         let Some(target) = went_to else { return guesses_taken };
         *entry = target_entry(address, target);

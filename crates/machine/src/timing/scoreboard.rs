@@ -14,6 +14,8 @@ const SETTLED: i8 = i8::MIN;
 pub(super) struct Scoreboard {
     /// For each register, the first cycle in which an ordinary reader can issue.
     ready: [i8; REGISTERS],
+    /// Those that are not `SETTLED`.
+    pending: RegisterSet,
     /// Which of the unsettled results come from a load.
     loaded: RegisterSet,
     /// The first cycle in which the unit beside the pipeline takes another operation.
@@ -21,8 +23,12 @@ pub(super) struct Scoreboard {
 }
 
 impl Scoreboard {
-    pub const EMPTY: Scoreboard =
-        Scoreboard { ready: [SETTLED; REGISTERS], loaded: RegisterSet(0), unit_free: 0 };
+    pub const EMPTY: Scoreboard = Scoreboard {
+        ready: [SETTLED; REGISTERS],
+        pending: RegisterSet(0),
+        loaded: RegisterSet(0),
+        unit_free: 0,
+    };
 
     /// The hazard that clears last: the cycle in which it does, and its cause.
     pub fn last_hazard(
@@ -48,23 +54,28 @@ impl Scoreboard {
             (usage.target, early.target.into(), Cause::JumpRegister),
             (usage.unforwarded, early.unforwarded.into(), Cause::DataHazard),
         ];
-        let plain = roles.iter().fold(usage.reads.0, |rest, (role, ..)| rest & !role.0);
+        let special = roles.iter().fold(0, |all, (role, ..)| all | role.0);
+        if !self.pending.meets(usage.reads | RegisterSet(special)) {
+            return None;
+        }
+        let plain = usage.reads.0 & !special;
         let roles = roles.into_iter().chain([(RegisterSet(plain), 0, Cause::DataHazard)]);
         roles.filter_map(|(registers, early, cause)| self.last_of(registers, early, cause)).max()
     }
 
     fn last_of(&self, registers: RegisterSet, early: i32, cause: Cause) -> Option<(i32, Cause)> {
-        let pending = members(registers).filter(|&register| self.ready[register] != SETTLED);
         let hazard = |register: usize| {
             let loaded = self.loaded.meets(RegisterSet(1 << register));
             (i32::from(self.ready[register]) + early, if loaded { Cause::LoadUse } else { cause })
         };
-        pending.map(hazard).max()
+        members(registers & self.pending).map(hazard).max()
     }
 
     /// Moves cycle 0 on by `cycles`.
     pub fn advance(&mut self, cycles: i32) {
-        self.ready = self.ready.map(|ready| clamped(i32::from(ready) - cycles));
+        for register in members(self.pending) {
+            self.set(register, clamped(i32::from(self.ready[register]) - cycles));
+        }
         self.unit_free = u8::try_from(i32::from(self.unit_free) - cycles).unwrap_or(0);
     }
 
@@ -72,7 +83,7 @@ impl Scoreboard {
     pub fn record(&mut self, class: &Class, usage: &Usage, last: i32) {
         let latency = if usage.loads > 0 { class.loaded_latency } else { class.latency };
         let ready = if class.flush { SETTLED } else { clamped(last + latency) };
-        members(usage.writes).for_each(|register| self.ready[register] = ready);
+        members(usage.writes).for_each(|register| self.set(register, ready));
         self.loaded.0 &= !usage.writes.0;
         if usage.loads > 0 {
             self.loaded |= usage.writes;
@@ -84,12 +95,18 @@ impl Scoreboard {
 
     /// Forgets the results that are there by `cycle`.
     pub fn settle(&mut self, cycle: i32) {
-        for (register, ready) in self.ready.iter_mut().enumerate() {
-            if *ready == SETTLED || i32::from(*ready) <= cycle {
-                *ready = SETTLED;
-                self.loaded.0 &= !(1 << register);
+        for register in members(self.pending) {
+            if i32::from(self.ready[register]) <= cycle {
+                self.set(register, SETTLED);
             }
         }
+        self.loaded = self.loaded & self.pending;
+    }
+
+    fn set(&mut self, register: usize, ready: i8) {
+        self.ready[register] = ready;
+        self.pending.0 =
+            self.pending.0 & !(1 << register) | u64::from(ready != SETTLED) << register;
     }
 }
 

@@ -2,20 +2,22 @@
 //!
 //! Users' text enters only through the JSON data, and the script shows it only as text nodes.
 
+mod packed;
+
 use std::io::{self, Write};
 
 use coresweep_explore::{Definition, Metric, Results};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::columns::detailed_columns;
+use self::packed::Columns;
 use crate::data::figures;
 use crate::gaps::{failed_sentence, idle_axis_sentences};
 use crate::plot::{COLOURS, WIDE, upright_axis};
 use crate::summary::{clock_sentence, close_call_sentence, limits_sentence, tally_sentence};
 use crate::trust::trust_sentence;
-use crate::view::{FrontView, Row};
+use crate::view::FrontView;
 
 #[derive(Serialize)]
 struct Data<'a> {
@@ -31,47 +33,32 @@ struct Data<'a> {
     colours: Vec<String>,
     wide: f64,
     fronts: Vec<Value>,
-    columns: IndexMap<&'a str, Packed>,
+    columns: Columns<'a>,
 }
 
-/// A column as its distinct values, and for each row the index of its own.
-#[derive(Default, Serialize)]
-struct Packed {
-    values: IndexSet<Value>,
-    rows: Vec<usize>,
+/// With `<` escaped, no name can close the element or open a comment in it.
+struct InScript;
+
+impl serde_json::ser::Formatter for InScript {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(text.replace('<', "\\u003c").as_bytes())
+    }
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    // With `<` escaped, no name can close the element or open a comment in it.
-    let data = serde_json::to_string(&data(results))?.replace('<', "\\u003c");
-    let (style, data_script) = (include_str!("page.css"), include_str!("data.js"));
-    let scripts = [data_script, include_str!("chart.js"), include_str!("page.js")].concat();
-    write!(out, include_str!("page.html"), style = style, data = data, scripts = scripts)
+    let (before, after) =
+        include_str!("page.html").split_once("{data}").expect("the page has data");
+    let scripts = [include_str!("data.js"), include_str!("chart.js"), include_str!("page.js")];
+    out.write_all(before.replace("{style}", include_str!("page.css")).as_bytes())?;
+    data(results).serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InScript))?;
+    out.write_all(after.replace("{scripts}", &scripts.concat()).as_bytes())
 }
 
 fn data(results: &Results) -> Data<'_> {
-    let mut columns: IndexMap<&str, Packed> = IndexMap::new();
-    let mut push = |name, value| {
-        let column = columns.entry(name).or_default();
-        column.rows.push(column.values.insert_full(value).0);
-    };
-    let mut trusts = IndexMap::new();
-    for ranking in [&results.overall, &results.each] {
-        let detailed = detailed_columns(results, ranking);
-        for row in Row::all(results, ranking) {
-            detailed.iter().for_each(|column| push(column.name, (column.cell)(row)));
-            let hardware = row.design.hardware.as_ref();
-            push("area_items", json!(hardware.map(|it| &it.items)));
-            let trust = |it| {
-                Value::from_iter(
-                    Metric::all().map(|metric| (metric.key(), json!(metric.trust(it)))),
-                )
-            };
-            let trust =
-                trusts.entry(row.point.machine).or_insert_with(|| json!(hardware.map(trust)));
-            push("trust", trust.clone());
-        }
-    }
     let front = |view: FrontView| {
         let calls = view.front.close_calls.iter().map(|it| close_call_sentence(results, it));
         json!({
@@ -96,6 +83,6 @@ fn data(results: &Results) -> Data<'_> {
         colours: COLOURS.iter().map(|it| format!("rgb({} {} {})", it.0, it.1, it.2)).collect(),
         wide: WIDE,
         fronts: FrontView::all(results).map(front).collect(),
-        columns,
+        columns: Columns(results),
     }
 }

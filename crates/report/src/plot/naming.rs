@@ -22,7 +22,7 @@ impl Naming {
 
     fn series_name(&self, design: &Design) -> String {
         match (self.by_core, design.extensions.is_empty()) {
-            (true, true) => design.core.clone(),
+            (true, true) => design.core.to_string(),
             (true, false) => format!("{} {}", design.core, extensions(design)),
             (false, true) => "no extension".to_owned(),
             (false, false) => extensions(design),
@@ -41,10 +41,10 @@ impl Naming {
             !self.by_core && rows.iter().any(|it| it.design.core != rows[0].design.core);
         let label = |row: &Row| {
             let mut words = Vec::new();
-            let names_core = variants_differ && row.point.variant.starts_with(&row.design.core);
-            words.extend((cores_differ && !names_core).then(|| row.design.core.clone()));
+            let names_core = variants_differ && row.point.variant.starts_with(&*row.design.core);
+            words.extend((cores_differ && !names_core).then(|| row.design.core.to_string()));
             words.extend(match variants_differ {
-                true => Some(row.point.variant.clone()),
+                true => Some(row.point.variant.to_string()),
                 false => (self.series.len() > 1).then(|| self.series_name(row.design)),
             });
             for axis in study.axes.iter().filter(|axis| tells_apart(view.results, axis)) {

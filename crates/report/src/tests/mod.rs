@@ -1,8 +1,11 @@
 mod browser;
 
+use std::sync::Arc;
+
 use coresweep_explore::{
     AreaItem, Design, Figures, Hardware, Metric, Outcome, Outline, Point, Results, Trust, Value,
 };
+use coresweep_machine::timing::Cause;
 
 use crate::{Focus, summary, write_all};
 
@@ -29,7 +32,7 @@ fn results(name: &str, most_lanes: u32) -> Results {
             core: "small".into(),
             extensions: extended.iter().map(|it| it.0.clone()).collect(),
             settings: extended.into_iter().map(|it| ("unit.lanes".to_owned(), it.1)).collect(),
-            hardware: Some(hardware),
+            hardware: Some(hardware.into()),
         }
     };
     let point = |lanes: u32, workload: &str, variant: &str| {
@@ -38,7 +41,7 @@ fn results(name: &str, most_lanes: u32) -> Results {
             "plain" => (work + 100, 2000),
             _ => (work / u64::from(lanes) + 100, 900 + 10 * u64::from(lanes)),
         };
-        let stalls = [("load_use".to_owned(), 20)].into();
+        let stalls = [(Cause::LoadUse, 20)].into();
         let counts = [
             (Metric::Cycles, cycles),
             (Metric::Instructions, cycles - 20),
@@ -51,7 +54,7 @@ fn results(name: &str, most_lanes: u32) -> Results {
             workload: workload.into(),
             variant: variant.into(),
             may_be_baseline: lanes == 1 && variant == "plain",
-            outcome: Outcome::Ok(figures),
+            outcome: Outcome::Ok(figures.into()),
             ..Point::default()
         }
     };
@@ -119,9 +122,12 @@ fn a_crowded_front_is_numbered_and_keeps_every_name() {
 #[test]
 fn each_trust_label_names_its_machines() {
     let mut results = results("mac", 4);
-    results.machines[0].hardware.as_mut().unwrap().area_trust = Trust::Synthesis.into();
-    results.machines[1].hardware.as_mut().unwrap().cycles_trust = Trust::Calibrated.into();
-    results.machines[2].hardware.as_mut().unwrap().cycles_trust.has_extensions = true;
+    Arc::make_mut(results.machines[0].hardware.as_mut().unwrap()).area_trust =
+        Trust::Synthesis.into();
+    Arc::make_mut(results.machines[1].hardware.as_mut().unwrap()).cycles_trust =
+        Trust::Calibrated.into();
+    Arc::make_mut(results.machines[2].hardware.as_mut().unwrap()).cycles_trust.has_extensions =
+        true;
     assert_eq!(
         crate::trust::trust_sentence(&results),
         "Cycles: calibrated to a paper on mac lanes=2; checked against RTL on the others; extensions \
@@ -143,7 +149,7 @@ fn a_setting_with_one_value_is_given_once() {
 #[test]
 fn tied_points_share_a_label_and_a_hidden_one_gets_a_ring() {
     let mut all = results("mac", 24);
-    all.machines.push(Design { extensions: vec!["twin".into()], ..all.machines[1].clone() });
+    all.machines.push(Design { extensions: ["twin".into()].into(), ..all.machines[1].clone() });
     all.each.points.push(Point { machine: 24, ..all.each.points[5].clone() });
     let (results, mut svg) = (Results::new(all.study, all.machines, all.each.points), Vec::new());
     crate::plot::write_svg(&results, &Focus::new(&results, &["crc".into()]).unwrap(), &mut svg)

@@ -44,7 +44,7 @@ impl<'a> Recorder<'a> {
         {
             self.present.pairs[last].redirects = true;
             // Many cores do not count what traps, or what is there to trap.
-            if !retired || sim.ledger.pipeline().class_name(decoded.facts.class) == "system" {
+            if !retired || sim.ledger.pipeline().class_name(decoded.class) == "system" {
                 return self.goes_on(sim);
             }
             self.keep(Some(decoded.pc));
@@ -55,7 +55,7 @@ impl<'a> Recorder<'a> {
         if is_next(&self.present) {
             let outcome = sim.record().outcome;
             let flushes = [Cause::Csr, Cause::Fence, Cause::Trap].iter().any(|&it| stalls[it] > 0);
-            let kind = Kind { class: decoded.facts.class.0, jumped: outcome.jumped };
+            let kind = Kind { class: decoded.class.0, jumped: outcome.jumped };
             let redirects = outcome.jumped || outcome.mispredicted || flushes;
             self.present.pairs.push_back(Pair { kind, redirects, ours: [issue, end, start] });
         }

@@ -31,7 +31,7 @@ fn written_state(&Executed { sim, decoded, retired, old_slots, .. }: &Executed) 
                 (0..state.width.div_ceil(64)).map(|limb| state.slot(index, limb).index());
             let is_destination = match state.kind {
                 StateKind::Registers { first_bit, .. } => {
-                    decoded.facts.usage.writes.0 >> (first_bit + index) & 1 == 1
+                    decoded.flat.usage.writes.0 >> (first_bit + index) & 1 == 1
                 }
                 _ => false,
             };

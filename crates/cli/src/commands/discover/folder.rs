@@ -159,7 +159,7 @@ impl<'a> Folder<'a> {
             .map(|it| anywhere(it))
             .chain(extension.map(|it| format!("{it}.isa")));
         let design = Design {
-            core: anywhere(&base.plain_core().core),
+            core: anywhere(&base.plain_core().core).into(),
             extensions: extensions.collect(),
             settings: given
                 .settings

@@ -9,16 +9,20 @@ fn outer(settings: &[&str]) -> OuterTiming {
 
 #[test]
 fn uniform_wait_states_need_nothing_outside_the_pipeline() {
-    assert!(outer(&["memory.data_wait=2", "memory.fetch_wait=1"]).is_empty());
+    let timing = outer(&["memory.data_wait=2", "memory.fetch_wait=1"]);
+    assert!(timing.fetching.is_none() && timing.data.is_none() && timing.predictor.is_none());
 }
 
 #[test]
 fn a_cache_evicts_the_line_that_was_used_longest_ago() {
     let cache =
         "memory.instruction_cache={ bytes = 64, ways = 2, line_bytes = 16, miss_cycles = 5 }";
-    let mut cache = outer(&[cache]).instruction_cache.unwrap();
+    let mut cache = outer(&[cache]).fetching.unwrap();
     let addresses = [0, 12, 32, 0, 16, 64, 0, 32, 16, 46];
-    assert_eq!(addresses.map(|address| cache.fetch(address, 4)), [5, 0, 5, 0, 5, 5, 0, 5, 0, 5]);
+    assert_eq!(
+        addresses.map(|address| cache.access(address, 4, false).1),
+        [5, 0, 5, 0, 5, 5, 0, 5, 0, 5]
+    );
 }
 
 #[test]

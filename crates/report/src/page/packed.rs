@@ -1,0 +1,87 @@
+//! The page's table. Each column is its distinct values, and for each row the index of its own.
+//! They are written as they are found, so that memory stays flat.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::rc::Rc;
+
+use coresweep_explore::{Hardware, Metric, Results};
+use rustc_hash::FxHashMap;
+use serde::ser::{SerializeMap, SerializeSeq};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::columns::detailed_columns;
+use crate::view::Row;
+
+/// Further values may be there more than once.
+const MOST_REMEMBERED: usize = 1 << 16;
+
+pub struct Columns<'a>(pub &'a Results);
+
+impl Serialize for Columns<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let results = self.0;
+        let rankings =
+            [&results.overall, &results.each].map(|it| (it, detailed_columns(results, it)));
+        let mut map = serializer.serialize_map(None)?;
+        for (index, column) in rankings[0].1.iter().enumerate() {
+            let cells = rankings.iter().flat_map(|(ranking, columns)| {
+                Row::all(results, ranking).map(&columns[index].cell)
+            });
+            map.serialize_entry(column.name, &Packed::new(cells.map(|it| (it, Value::clone))))?;
+        }
+        let items: fn(&Hardware) -> Value = |it| json!(it.items);
+        let trust = |it: &Hardware| {
+            Value::from_iter(Metric::all().map(|metric| (metric.key(), json!(metric.trust(it)))))
+        };
+        for (name, value) in [("area_items", items), ("trust", trust)] {
+            let rows = rankings.iter().flat_map(|(ranking, _)| Row::all(results, ranking));
+            // Equal hardware is shared, so it need be described only once.
+            let cells = rows.map(|row| row.design.hardware.as_deref()).map(|hardware| {
+                (hardware.map(std::ptr::from_ref), move |_: &_| json!(hardware.map(value)))
+            });
+            map.serialize_entry(name, &Packed::new(cells))?;
+        }
+        map.end()
+    }
+}
+
+/// Its cells are each a key, and what gives the value for that key.
+#[derive(Serialize)]
+#[serde(bound = "Values<I>: Serialize")]
+struct Packed<I> {
+    values: Values<I>,
+    /// Filled in while the values are written.
+    rows: Rc<RefCell<Vec<u32>>>,
+}
+
+struct Values<I> {
+    cells: RefCell<I>,
+    rows: Rc<RefCell<Vec<u32>>>,
+}
+
+impl<I> Packed<I> {
+    fn new(cells: I) -> Packed<I> {
+        let rows = Rc::<RefCell<Vec<u32>>>::default();
+        Packed { values: Values { cells: cells.into(), rows: rows.clone() }, rows }
+    }
+}
+
+impl<K: Hash + Eq, F: FnOnce(&K) -> Value, I: Iterator<Item = (K, F)>> Serialize for Values<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut values, mut rows) = (serializer.serialize_seq(None)?, self.rows.borrow_mut());
+        let (mut known, mut count) = (FxHashMap::default(), 0);
+        for (key, value) in &mut *self.cells.borrow_mut() {
+            rows.push(known.get(&key).copied().unwrap_or(count));
+            if rows.last() == Some(&count) {
+                values.serialize_element(&value(&key))?;
+                if known.len() < MOST_REMEMBERED {
+                    known.insert(key, count);
+                }
+                count += 1;
+            }
+        }
+        values.end()
+    }
+}

@@ -1,0 +1,55 @@
+//! One run that measures a variant on many machines.
+
+use coresweep_machine::Machine;
+use coresweep_machine::timing::Pool;
+use coresweep_sim::{Span, Stop};
+
+use crate::{Measurement, RunOptions, Variant, Workload};
+
+/// The run looks this often whether it is still of use.
+const SLICE_CYCLES: u64 = 1 << 22;
+
+impl Workload {
+    /// For machines that all [execute alike](Machine::executes_like) and have one build, what
+    /// [`Workload::run`] would give on each, but for the profile.
+    ///
+    /// None for those that need a run of their own, which is all of them if the program reads a
+    /// clock or does not end well.
+    pub fn run_shared(
+        &self,
+        variant: &Variant,
+        machines: &[&Machine],
+        options: &RunOptions,
+    ) -> Vec<Option<Measurement>> {
+        let is_admitted = |it: &Machine| Pool::admits(&it.core.pipeline);
+        let admitted = Vec::from_iter(machines.iter().copied().filter(|it| is_admitted(it)));
+        let mut measured = self.shadow(variant, &admitted, options).unwrap_or_default().into_iter();
+        machines.iter().map(|it| is_admitted(it).then(|| measured.next())??).collect()
+    }
+
+    fn shadow(
+        &self,
+        variant: &Variant,
+        machines: &[&Machine],
+        options: &RunOptions,
+    ) -> Option<Vec<Option<Measurement>>> {
+        let pipelines = Vec::from_iter(machines.iter().map(|it| &it.core.pipeline));
+        let mut run =
+            self.start_with_shadows(variant, machines.first()?, options, &pipelines).ok()?;
+        let (stop, max_cycles) = loop {
+            let (slice, max_cycles) = (run.sim().ledger.cycles() + SLICE_CYCLES, run.max_cycles());
+            match run.resume(slice) {
+                _ if run.sim().has_lost_shadows() => return None,
+                Stop::CycleLimit if slice < max_cycles => {}
+                stop => break (stop, max_cycles),
+            }
+        };
+        let mut shared = run.judge(stop).ok().filter(|it| it.status.is_ok())?;
+        shared.profile = Vec::new();
+        let own = run.sim_mut().shadow_tallies().into_iter().map(|tallies| {
+            let [whole, region] = [Span::Whole, Span::Measured].map(|it| tallies[it as usize]);
+            (whole.cycles < max_cycles).then(|| Measurement { whole, region, ..shared.clone() })
+        });
+        Some(own.collect())
+    }
+}
