@@ -12,7 +12,7 @@ use coresweep_machine::{Machine, Trust};
 use coresweep_source::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::results::thousandths;
+use crate::results::{Distinct, thousandths};
 use crate::store::{Store, digest};
 use crate::study::{Supplied, SuppliedArea, SuppliedTiming};
 use crate::{AreaItem, Hardware, measure};
@@ -33,8 +33,7 @@ pub struct Estimator {
     store: Store<Added>,
     /// A cell for each key, so that only the threads that need an estimate wait for it.
     shared: Mutex<HashMap<String, Arc<OnceLock<Result<Added>>>>>,
-    /// By area and period. Most of a large study's machines are equal to others in this.
-    known: Mutex<HashMap<[u64; 2], Vec<Arc<Hardware>>>>,
+    distinct: Mutex<Distinct>,
 }
 
 impl Estimator {
@@ -42,20 +41,13 @@ impl Estimator {
         Estimator {
             store: Store::open(store, "areas"),
             shared: Mutex::default(),
-            known: Mutex::default(),
+            distinct: Mutex::default(),
         }
     }
 
     pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Arc<Hardware>> {
         let new = priced(machine, self.added(machine)?, supplied);
-        let key = [new.area_kge, new.clock.map_or(0.0, |it| it.period_ps)].map(f64::to_bits);
-        let mut known = self.known.lock().expect("no panic holds it");
-        let alike = known.entry(key).or_default();
-        Ok(alike
-            .iter()
-            .find(|it| ***it == new)
-            .cloned()
-            .unwrap_or_else(|| alike.push_mut(new.into()).clone()))
+        Ok(self.distinct.lock().expect("no panic holds it").share(new.into()))
     }
 
     fn added(&self, machine: &Machine) -> Result<Added> {

@@ -95,9 +95,6 @@ impl Plan<'_> {
         let pool = pool.build().map_err(|error| {
             Error::new(format!("cannot start the threads: {error}"), "ask for fewer with `--jobs`")
         })?;
-        let mut part =
-            Part::new(shard, self.fingerprint(), self.outline.clone(), self.points.len());
-        part.points.reserve_exact(planned.len());
         let mut kin: IndexMap<_, Vec<&[Planned]>> = IndexMap::new();
         for points in planned.chunk_by(|a, b| a.machine == b.machine) {
             kin.entry(sharing::kinship(&self.machines[points[0].machine]))
@@ -107,7 +104,12 @@ impl Plan<'_> {
         let batches = Vec::from_iter(kin.values().flat_map(|it| it.chunks(BATCH))).into_par_iter();
         let workshop = || Workshop::new(&self.study.files);
         let measured = batches.map_init(workshop, |workshop, it| sweep.batch(workshop, it));
-        for Batch { designs, points } in pool.install(|| measured.collect::<Result<Vec<_>>>())? {
+        let measured = pool.install(|| measured.collect::<Result<Vec<_>>>())?;
+
+        let mut part =
+            Part::new(shard, self.fingerprint(), self.outline.clone(), self.points.len());
+        part.points.reserve_exact(planned.len());
+        for Batch { designs, points } in measured {
             part.machines.extend(designs);
             part.points.extend(points);
         }

@@ -218,14 +218,15 @@ impl Ledger {
         let (id, issue_delay) = (StepId(self.steps.len() as u32), transition.issue_delay);
         let events = if retires { events(decoded, outcome) } else { 0 };
         let stalls = self.distinct_stalls.entry(stalls).or_insert_with(|| stalls.into()).clone();
-        // The first is likely to be the commonest, and stays the first.
-        let first = &mut self.first_steps[decoded.site.index()];
-        let link = self.steps.get_mut(first.0 as usize).map_or(first, |it| &mut it.sibling);
-        let sibling = mem::replace(link, id);
+        // At the end, since those that came first are likely to be the commonest.
+        match self.steps_of(decoded.site).last() {
+            Some((last, _)) => self.steps[last.0 as usize].sibling = id,
+            None => self.first_steps[decoded.site.index()] = id,
+        }
         self.steps.push(Step {
             from: state,
             outcome: outcome.packed(),
-            sibling,
+            sibling: NO_STEP,
             next,
             retires,
             stalls,

@@ -24,13 +24,16 @@ pub struct Shadows {
     states: Numbered<Box<[u32]>>,
     costs: Numbered<Box<[u32]>>,
     stalls: Numbered<Stalls>,
+    /// The steps so far, since most instructions are like others. In the place of an address, the
+    /// facts have the number of its [placings](Pipeline::placing).
+    steps: FxHashMap<(u32, Facts, Outcome), (u32, u32)>,
+    placings: Numbered<Box<[(u32, i32)]>>,
     /// All that one instruction has met, with the number of its effect and how often it has
     /// happened, by [`Span`](crate::Span).
     encounters: FxHashMap<SmallVec<[Met; 1]>, (u32, [u64; 2])>,
     /// By [`Outcome::elsewhere`].
     effects: Numbered<Effect>,
     pub(crate) is_measuring: bool,
-    steps: usize,
     /// The program may go another way on another machine, or following it does not pay.
     pub is_lost: bool,
 }
@@ -74,7 +77,8 @@ impl Shadows {
                 others: Vec::new(),
             }]),
             is_measuring: false,
-            steps: 0,
+            steps: FxHashMap::default(),
+            placings: Numbered::default(),
             is_lost: false,
             pool,
         };
@@ -118,6 +122,15 @@ impl Shadows {
 
     /// Gives the numbers of the next state and of what the step costs each machine.
     pub(crate) fn step(&mut self, state: u32, facts: &Facts, outcome: Outcome) -> (u32, u32) {
+        let placings = self.lanes.iter().map(|lane| lane.pipeline.placing(facts.address)).collect();
+        let key = (
+            state,
+            Facts { address: self.placings.insert_full(placings).0 as u32, ..*facts },
+            outcome,
+        );
+        if let Some(&known) = self.steps.get(&key) {
+            return known;
+        }
         let effect = &self.effects[outcome.elsewhere as usize];
         let lanes = self.lanes.iter_mut().zip(&self.states[state as usize]);
         let (next, costs): (Vec<u32>, Vec<u32>) = lanes
@@ -127,11 +140,10 @@ impl Shadows {
                 (next, if is_free { 0 } else { self.stalls.insert_full(stalls).0 as u32 })
             })
             .unzip();
-        self.steps += self.lanes.len();
-        self.is_lost |= self.steps > MOST_STEPS;
+        self.is_lost |= self.steps.len() * self.lanes.len() > MOST_STEPS;
         let (next, costs) =
             (self.states.insert_full(next.into()), self.costs.insert_full(costs.into()));
-        (next.0 as u32, costs.0 as u32)
+        *self.steps.entry(key).or_insert((next.0 as u32, costs.0 as u32))
     }
 
     /// Books steps, each as the number of its costs and its counts by [`Span`](crate::Span).

@@ -1,15 +1,14 @@
 //! Choosing among the shipped cores when the user names none.
 
-use coresweep_machine::{Machine, MachineSpec};
+use coresweep_machine::Core;
 use coresweep_program::Program;
 use coresweep_source::{Error, Files, Kind, Result};
 
 /// Each shipped core's name and family, in order of name.
 pub fn shipped_cores(files: &Files) -> impl Iterator<Item = Result<(String, String)>> {
     files.shipped_names(Kind::Core).into_iter().map(|core| {
-        let spec = MachineSpec { core, ..MachineSpec::default() };
-        let family = Machine::build(files, &spec)?.core.family;
-        Ok((spec.core, family))
+        let family = Core::load(files, &core, None, &[])?.family;
+        Ok((core, family))
     })
 }
 

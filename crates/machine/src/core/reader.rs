@@ -15,13 +15,19 @@ const MOST_SETTINGS: usize = 4_096;
 
 pub(crate) struct CoreReader<'a> {
     files: &'a Files,
+    found: HashMap<(String, Option<Location>), Location>,
     stacks: HashMap<Location, (Layers, Earlier)>,
     settings: HashMap<(Location, (String, String)), Arc<Keys>>,
 }
 
 impl<'a> CoreReader<'a> {
     pub fn new(files: &'a Files) -> CoreReader<'a> {
-        CoreReader { files, stacks: HashMap::new(), settings: HashMap::new() }
+        CoreReader {
+            files,
+            found: HashMap::new(),
+            stacks: HashMap::new(),
+            settings: HashMap::new(),
+        }
     }
 
     /// As [`Core::load`].
@@ -31,7 +37,12 @@ impl<'a> CoreReader<'a> {
         relative_to: Option<&Location>,
         settings: &[(String, String)],
     ) -> Result<Core> {
-        let location = self.files.find(&[Kind::Core], name_or_path, relative_to)?;
+        let location = match self.found.entry((name_or_path.to_owned(), relative_to.cloned())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(self.files.find(&[Kind::Core], name_or_path, relative_to)?).clone()
+            }
+        };
         let (files, earlier) = match self.stacks.entry(location.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {

@@ -7,7 +7,7 @@ use coresweep_ir::Usage;
 pub struct ClassId(pub u16);
 
 /// What is known once an instruction is decoded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Facts {
     pub class: ClassId,
     /// In bytes, like the lengths.

@@ -165,6 +165,15 @@ impl Pipeline {
         state
     }
 
+    /// All that [`Pipeline::step`] makes of an instruction's address: where it lies in a word, and
+    /// the wait states of its fetch.
+    pub fn placing(&self, address: u32) -> (u32, i32) {
+        (
+            address % self.fetch.word_bytes.get().unsigned_abs(),
+            self.memory.pipeline_fetch_wait(address),
+        )
+    }
+
     /// A longer hold than this leaves the same state, and the same stalls.
     pub fn saturation(&self) -> u8 {
         let (_, wait) = self.memory.pipeline_fetch_waits();
