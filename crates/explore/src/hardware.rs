@@ -12,7 +12,7 @@ use coresweep_machine::{Machine, Trust};
 use coresweep_source::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::results::{Distinct, thousandths};
+use crate::results::thousandths;
 use crate::store::{Store, digest};
 use crate::study::{Supplied, SuppliedArea, SuppliedTiming};
 use crate::{AreaItem, Hardware, measure};
@@ -33,7 +33,8 @@ pub struct Estimator {
     store: Store<Added>,
     /// A cell for each key, so that only the threads that need an estimate wait for it.
     shared: Mutex<HashMap<String, Arc<OnceLock<Result<Added>>>>>,
-    distinct: Mutex<Distinct>,
+    /// By area and period. Most of a large study's machines are equal to others in this.
+    distinct: Mutex<HashMap<[u64; 2], Vec<Arc<Hardware>>>>,
 }
 
 impl Estimator {
@@ -47,7 +48,12 @@ impl Estimator {
 
     pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Arc<Hardware>> {
         let new = priced(machine, self.added(machine)?, supplied);
-        Ok(self.distinct.lock().expect("no panic holds it").share(new.into()))
+        let key = [new.area_kge, new.clock.map_or(0.0, |it| it.period_ps)].map(f64::to_bits);
+        let mut distinct = self.distinct.lock().expect("no panic holds it");
+        let alike = distinct.entry(key).or_default();
+        let known = alike.iter().position(|it| **it == new).unwrap_or(alike.len());
+        alike.extend((known == alike.len()).then(|| new.into()));
+        Ok(alike[known].clone())
     }
 
     fn added(&self, machine: &Machine) -> Result<Added> {

@@ -6,23 +6,12 @@ use crate::Design;
 
 /// More would make each new step of the run dearer, and leave other threads idle.
 const MOST_TIMINGS: usize = 64;
-/// A shared run calls out for much that a machine's own run does in place.
-const FEWEST_WITH_CACHES: usize = 4;
 
 /// Machines that one run can time.
 pub struct Timings<'a, P> {
     pub machines: Vec<&'a Machine>,
     /// For each, the points whose machines have just its timing.
     pub points: Vec<Vec<P>>,
-}
-
-impl<P> Timings<'_, P> {
-    pub fn is_worth_sharing(&self) -> bool {
-        let has_caches =
-            |it: &&Machine| it.core.memory.present_caches().iter().any(Option::is_some);
-        self.machines.len()
-            >= if self.machines.iter().any(has_caches) { FEWEST_WITH_CACHES } else { 2 }
-    }
 }
 
 /// Equal for designs that are likely to execute alike. It needs no machine to be built.

@@ -235,8 +235,10 @@ impl Sweep<'_> {
         let job = &self.plan.jobs[timings.points[0][0].job];
         let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
         let share = || Ok(job.workload.run_shared(job.variant, &timings.machines, &options));
-        let mut shared =
-            timings.is_worth_sharing().then(|| contained(share).ok()).flatten().unwrap_or_default();
+        let mut shared = (timings.machines.len() > 1)
+            .then(|| contained(share).ok())
+            .flatten()
+            .unwrap_or_default();
         shared.resize(timings.machines.len(), None);
 
         let run = |machine| match job.applied_to {

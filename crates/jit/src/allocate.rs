@@ -69,6 +69,7 @@ pub fn assemble(
     [held, goal]: [Snapshot; 2],
     mut left: impl FnMut(u32, usize, Snapshot),
 ) {
+    host.is_long = insts.len() > host::MOST_IN_SHORT_TRACE;
     let (constants, fates) = ([0; COUNT], [DEAD; COUNT]);
     let mut this = Allocator { host, held, constants, fates, locked: 0, now: 0 };
     for (register, slot) in held.slots.into_iter().enumerate() {

@@ -19,7 +19,7 @@ use crate::runtime::Mailbox;
 /// Past this many, everything is dropped and what is still hot comes back.
 const MOST_EXITS: usize = 1 << 19;
 /// No trace has more.
-const MOST_TRACE_BYTES: usize = 2 << 20;
+const MOST_TRACE_BYTES: usize = 8 << 20;
 /// Room for the temporaries of code that is decoded later, so that the slots seldom move.
 const SPARE_SLOTS: usize = 4096;
 

@@ -1,7 +1,7 @@
 //! The native engine: compiles the paths that a program keeps taking, from the flat IR that the
 //! reference engine runs.
 //!
-//! It knows no instruction set and no timing rule. A *trace* is [recorded](record) while the
+//! It knows no instruction set and no pipeline. A *trace* is [recorded](record) while the
 //! reference engine runs it, so compiled code only counts the traces that it completes. Where the
 //! program goes otherwise, a guard leaves by an [exit], and a hot exit gets a trace of its own.
 

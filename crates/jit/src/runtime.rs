@@ -125,7 +125,10 @@ host_function! {
 
 host_function! {
     fn conclude(mailbox: &mut Mailbox) -> u64 {
-        mailbox.ledger().shadows.as_mut().map_or(0, |shadows| shadows.conclude().into())
+        mailbox.ledger().shadows.as_mut().map_or(0, |shadows| {
+            shadows.calls += 1;
+            shadows.conclude().into()
+        })
     }
 }
 
@@ -133,6 +136,9 @@ host_function! {
     /// Gives what to add to the budget.
     fn set_alarm(mailbox: &mut Mailbox, at: u64) -> u64 {
         mailbox.around().alarm = at;
+        if at != u64::MAX {
+            mailbox.ledger().lose_shadows();
+        }
         let deadline = at.clamp(mailbox.began, mailbox.limit);
         deadline.wrapping_sub(std::mem::replace(&mut mailbox.deadline, deadline)) << budget::SHIFT
     }

@@ -54,6 +54,8 @@ impl Step {
     }
 }
 
+/// An instruction's first steps are searched in turn, and any others are found by a hash.
+const SEARCHED: usize = 4;
 const NO_STEP: StepId = StepId(u32::MAX);
 
 /// Which instructions a profile is of.
@@ -85,6 +87,7 @@ pub struct Ledger {
     /// By [`SiteId`].
     accounts: Vec<Account>,
     first_steps: Vec<StepId>,
+    rare_steps: FxHashMap<(SiteId, StateNumber, u64), StepId>,
     /// What was counted for instructions that are no longer decoded, by [`Span`].
     closed: [Vec<ProfileRow>; 2],
     closed_holds: [Stalls; 2],
@@ -110,6 +113,7 @@ impl Ledger {
             distinct_stalls: FxHashMap::default(),
             accounts: Vec::new(),
             first_steps: Vec::new(),
+            rare_steps: FxHashMap::default(),
             closed: Default::default(),
             closed_holds: Default::default(),
             closed_events: Default::default(),
@@ -125,7 +129,8 @@ impl Ledger {
         self.saturation = self.saturation.max(shadows.saturation());
     }
 
-    pub(crate) fn lose_shadows(&mut self) {
+    /// The program has learnt the time, or set an alarm.
+    pub fn lose_shadows(&mut self) {
         self.shadows.iter_mut().for_each(|shadows| shadows.is_lost = true);
     }
 
@@ -178,8 +183,26 @@ impl Ledger {
     pub fn step_for(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
         let is_it =
             |(_, step): &(StepId, &Step)| (step.from, step.outcome) == (state, outcome.packed());
-        let known = self.steps_of(decoded.site).find(is_it).map(|(id, _)| id);
-        known.unwrap_or_else(|| self.add_step(decoded, state, outcome))
+        let known = self.steps_of(decoded.site).take(SEARCHED).find(is_it).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.rare_step(decoded, state, outcome))
+    }
+
+    #[cold]
+    fn rare_step(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
+        let key = (decoded.site, state, outcome.packed());
+        let last = self.steps_of(decoded.site).take(SEARCHED).map(|it| it.0).enumerate().last();
+        let is_rare = last.is_some_and(|(index, _)| index + 1 == SEARCHED);
+        if let Some(&known) = is_rare.then(|| self.rare_steps.get(&key)).flatten() {
+            return known;
+        }
+        let id = self.add_step(decoded, state, outcome);
+        let link = match last {
+            Some((_, last)) => &mut self.steps[last.0 as usize].sibling,
+            None => &mut self.first_steps[decoded.site.index()],
+        };
+        self.steps[id.0 as usize].sibling = mem::replace(link, id);
+        self.rare_steps.extend(is_rare.then_some((key, id)));
+        id
     }
 
     #[inline]
@@ -205,24 +228,18 @@ impl Ledger {
             .sum()
     }
 
-    #[cold]
     fn add_step(&mut self, decoded: &Decoded, state: StateNumber, outcome: Outcome) -> StepId {
         let (own, others) = self.states[state.0 as usize];
-        let facts = decoded.facts();
+        let (facts, size) = (decoded.facts(), [self.accounts.len() as u64, self.instructions]);
         let transition = self.pipeline.step(own, &facts, outcome);
         let (others, shadow_costs) =
-            self.shadows.as_mut().map_or((0, 0), |it| it.step(others, &facts, outcome));
+            self.shadows.as_mut().map_or((0, 0), |it| it.step(others, &facts, outcome, size));
         let next = StateNumber(self.states.insert_full((transition.next, others)).0 as u32);
         let (retires, stalls) = (facts.retires && !outcome.trapped, transition.stalls);
         let cycles = Tally::new(retires.into(), stalls).cycles as u32;
         let (id, issue_delay) = (StepId(self.steps.len() as u32), transition.issue_delay);
         let events = if retires { events(decoded, outcome) } else { 0 };
         let stalls = self.distinct_stalls.entry(stalls).or_insert_with(|| stalls.into()).clone();
-        // At the end, since those that came first are likely to be the commonest.
-        match self.steps_of(decoded.site).last() {
-            Some((last, _)) => self.steps[last.0 as usize].sibling = id,
-            None => self.first_steps[decoded.site.index()] = id,
-        }
         self.steps.push(Step {
             from: state,
             outcome: outcome.packed(),
@@ -319,6 +336,7 @@ impl Ledger {
         self.counters = Counters::default();
         self.accounts.clear();
         self.first_steps.clear();
+        self.rare_steps.clear();
         self.steps.clear();
     }
 

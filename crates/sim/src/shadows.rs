@@ -13,7 +13,14 @@ use smallvec::SmallVec;
 
 type Numbered<T> = IndexSet<T, FxBuildHasher>;
 
-/// Past this many steps of all pipelines together, or encounters, runs of their own are cheaper.
+/// Runs of their own are cheaper once the steps outnumber these: some, some more for each decoded
+/// instruction, and one for so many that have run.
+const FREE_STEPS: u64 = 20_000;
+const STEPS_OF_SITE: u64 = 8;
+const PRICE_OF_STEP: u64 = 256;
+/// What a call to the pool costs, in instructions of a run of one's own.
+const PRICE_OF_CALL: u64 = 30;
+/// Of all pipelines together.
 const MOST_STEPS: usize = 1 << 24;
 const MOST_ENCOUNTERS: usize = 1 << 18;
 
@@ -34,6 +41,8 @@ pub struct Shadows {
     /// By [`Outcome::elsewhere`].
     effects: Numbered<Effect>,
     pub(crate) is_measuring: bool,
+    /// How often compiled code has had to ask the pool.
+    pub calls: u64,
     /// The program may go another way on another machine, or following it does not pay.
     pub is_lost: bool,
 }
@@ -79,6 +88,7 @@ impl Shadows {
             is_measuring: false,
             steps: FxHashMap::default(),
             placings: Numbered::default(),
+            calls: 0,
             is_lost: false,
             pool,
         };
@@ -87,6 +97,11 @@ impl Shadows {
 
     pub(crate) fn saturation(&self) -> u8 {
         self.lanes.iter().map(|lane| lane.saturation).max().unwrap_or(0)
+    }
+
+    /// Whether runs of their own would have retired these instructions sooner.
+    pub fn are_too_dear(&self, retired: u64) -> bool {
+        self.calls * PRICE_OF_CALL > (self.lanes.len() as u64 - 1) * retired
     }
 
     /// Ends an instruction, and gives its [`Outcome::elsewhere`].
@@ -105,6 +120,11 @@ impl Shadows {
 
     #[cold]
     fn conclude_anew(&mut self) -> u32 {
+        self.is_lost |= self.encounters.len() > MOST_ENCOUNTERS;
+        if self.is_lost {
+            self.pool.met.clear();
+            return 0;
+        }
         let (mut held, saturation) = (vec![0; self.pool.memories()], u32::from(self.saturation()));
         for &met in &self.pool.met {
             self.pool.losses(met, |part, _, cycles| {
@@ -116,12 +136,24 @@ impl Shadows {
         let (effect, _) =
             self.effects.insert_full(Effect { held, others: others.copied().collect() });
         self.encounters.insert(self.pool.met[..].into(), (effect as u32, [0; 2]));
-        self.is_lost |= self.encounters.len() > MOST_ENCOUNTERS;
         self.conclude()
     }
 
-    /// Gives the numbers of the next state and of what the step costs each machine.
-    pub(crate) fn step(&mut self, state: u32, facts: &Facts, outcome: Outcome) -> (u32, u32) {
+    /// Gives the numbers of the next state and of what the step costs each machine. The run has
+    /// `decoded` instructions so far, and has `retired` so many.
+    pub(crate) fn step(
+        &mut self,
+        state: u32,
+        facts: &Facts,
+        outcome: Outcome,
+        [decoded, retired]: [u64; 2],
+    ) -> (u32, u32) {
+        self.is_lost |= self.steps.len() as u64
+            > FREE_STEPS + STEPS_OF_SITE * decoded + retired / PRICE_OF_STEP
+            || self.steps.len() * self.lanes.len() > MOST_STEPS;
+        if self.is_lost {
+            return (0, 0);
+        }
         let placings = self.lanes.iter().map(|lane| lane.pipeline.placing(facts.address)).collect();
         let key = (
             state,
@@ -140,7 +172,6 @@ impl Shadows {
                 (next, if is_free { 0 } else { self.stalls.insert_full(stalls).0 as u32 })
             })
             .unzip();
-        self.is_lost |= self.steps.len() * self.lanes.len() > MOST_STEPS;
         let (next, costs) =
             (self.states.insert_full(next.into()), self.costs.insert_full(costs.into()));
         *self.steps.entry(key).or_insert((next.0 as u32, costs.0 as u32))

@@ -14,7 +14,7 @@ impl Workload {
     /// [`Workload::run`] would give on each, but for the profile.
     ///
     /// None for those that need a run of their own, which is all of them if the program reads a
-    /// clock or does not end well.
+    /// clock, does not end well or would be slower this way.
     pub fn run_shared(
         &self,
         variant: &Variant,
@@ -38,8 +38,13 @@ impl Workload {
             self.start_with_shadows(variant, machines.first()?, options, &pipelines).ok()?;
         let (stop, max_cycles) = loop {
             let (slice, max_cycles) = (run.sim().ledger.cycles() + SLICE_CYCLES, run.max_cycles());
-            match run.resume(slice) {
+            let stop = run.resume(slice);
+            let ledger = &run.sim().ledger;
+            let is_too_dear =
+                ledger.shadows.as_ref().is_some_and(|it| it.are_too_dear(ledger.instructions()));
+            match stop {
                 _ if run.sim().has_lost_shadows() => return None,
+                Stop::CycleLimit if is_too_dear => return None,
                 Stop::CycleLimit if slice < max_cycles => {}
                 stop => break (stop, max_cycles),
             }

@@ -13,7 +13,7 @@ use crate::manifest::Region;
 use crate::{Build, RunOptions, Workload};
 
 /// Start-up is over by then, even in a program that has no `main` and never reads an input.
-const MOST_START_UP_CYCLES: u64 = 1 << 28;
+const MOST_START_UP_STEPS: u64 = 1 << 28;
 
 impl Workload {
     /// The cycle by which inputs have been cleared, if that is before `main`, the region or any read of one.
@@ -40,10 +40,12 @@ impl Workload {
         let ends = Vec::from_iter(
             starts.chain(["main"]).filter_map(|it| Some(program.symbol(it)?.address)),
         );
-        let most = MOST_START_UP_CYCLES.min(options.max_cycles.unwrap_or(u64::MAX));
+        let (mut steps, most_cycles) =
+            (0..MOST_START_UP_STEPS, options.max_cycles.unwrap_or(u64::MAX));
         let mut erased_by = None;
         'start_up: while !ends.contains(&sim.pc()) {
-            if sim.ledger.cycles() >= most || sim.declutter().and_then(|()| sim.step()).is_err() {
+            let is_over = steps.next().is_none() || sim.ledger.cycles() >= most_cycles;
+            if is_over || sim.declutter().and_then(|()| sim.step()).is_err() {
                 return Ok(erased_by);
             }
             for &Transfer { access, address, .. } in &sim.record().transfers {

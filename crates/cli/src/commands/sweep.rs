@@ -97,12 +97,14 @@ impl Arguments {
             progress.show(it.done, it.total)
         })?;
         drop(progress);
+        let shared = (tally.shared > 0).then(|| format!(" {} shared their runs.", tally.shared));
         terminal::note(format!(
-            "Ran {} and reused {} of {} points in {:.1} s.\n",
+            "Ran {} and reused {} of {} points in {:.1} s.{}\n",
             tally.done - tally.reused,
             tally.reused,
             tally.total,
-            started.elapsed().as_secs_f64()
+            started.elapsed().as_secs_f64(),
+            shared.unwrap_or_default()
         ));
         Ok(part)
     }

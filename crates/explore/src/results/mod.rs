@@ -4,7 +4,6 @@
 //! the same whichever threads, runs or shards measured them.
 
 mod close_calls;
-mod distinct;
 mod idle_axes;
 mod metric;
 mod overall;
@@ -22,7 +21,6 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use close_calls::{CloseCall, TimeGap};
-pub(crate) use distinct::Distinct;
 pub use idle_axes::IdleAxis;
 pub use metric::{Better, Definition, Metric, Model, TIMES};
 pub use pareto::Standing;
@@ -191,7 +189,6 @@ impl Figures {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Results {
     pub study: Outline,
-    /// Those with equal hardware share it.
     pub machines: Vec<Design>,
     /// Every point, with a front for each workload, input size and condition.
     pub each: Ranking,
@@ -203,11 +200,7 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn new(study: Outline, mut machines: Vec<Design>, points: Vec<Point>) -> Results {
-        let mut distinct = Distinct::default();
-        machines
-            .iter_mut()
-            .for_each(|it| it.hardware = it.hardware.take().map(|it| distinct.share(it)));
+    pub fn new(study: Outline, machines: Vec<Design>, points: Vec<Point>) -> Results {
         let within_limits = |point: &Point| {
             let design = &machines[point.machine];
             let within = |(metric, limit): (&Metric, &f64)| {

@@ -187,7 +187,7 @@ impl Builder {
     }
 
     /// If `to` is about to be joined with `other` and they are opposite shifts of one word, has the
-    /// shift that gave `to` rotate instead. Says whether it could.
+    /// shift that gave `to` rotate instead. None if it cannot.
     pub fn make_rotation(&mut self, to: Slot, other: Slot) -> Option<()> {
         let recent = self.insts.len().saturating_sub(NEARBY);
         let insts = &mut self.insts[recent..];
@@ -216,6 +216,7 @@ impl Builder {
             && between.all(|it| matches!(it.kind, Kind::Operation(_)) && it.to != source.slot())
             && insts[own_at + 1..].iter().all(is_unseen);
         fits.then_some(())?;
+        self.changed.push((recent + own_at, insts[own_at]));
         insts[own_at].kind = Kind::Operation(Operation::Binary(Binary::RotateRight, Size::Word));
         insts[own_at].inputs[1] = Operand::Const(own.1);
         self.learn(to, Fact::Unknown);

@@ -33,6 +33,8 @@ pub enum Fact {
 #[derive(Default)]
 pub struct Builder {
     pub insts: Vec<Inst>,
+    /// The insts that the current instruction has changed, each as it was.
+    changed: Vec<(usize, Inst)>,
     /// For each slot, when it was last written and what is known of it.
     facts: Vec<(u32, Fact)>,
     now: u32,
@@ -52,6 +54,18 @@ impl Builder {
     pub fn forget_all(&mut self) {
         self.now += 1;
         self.horizon = self.now;
+    }
+
+    /// Begins an instruction. Gives what [`Builder::take_back`] needs.
+    pub fn begin(&mut self) -> usize {
+        self.changed.clear();
+        self.insts.len()
+    }
+
+    /// Leaves the insts as they were before the instruction, but not what is known.
+    pub fn take_back(&mut self, length: usize) {
+        self.changed.drain(..).rev().for_each(|(index, inst)| self.insts[index] = inst);
+        self.insts.truncate(length);
     }
 
     pub fn temporary(&mut self) -> Slot {

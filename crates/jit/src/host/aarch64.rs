@@ -13,6 +13,8 @@ pub const BUDGET: u8 = 20;
 pub const JUMP_BYTES: usize = 4;
 /// How far into the slots their register points.
 pub const BIAS: u64 = 0;
+/// No inst takes 200 bytes with its spills and its stub, and a conditional branch reaches 1 MiB.
+pub const MOST_IN_SHORT_TRACE: usize = 5_000;
 const SLOTS: u8 = 19;
 const SCRATCH: u8 = 16;
 const ZERO: u8 = 31;
@@ -276,6 +278,7 @@ impl Assembler {
     /// A branch that is still to be [aimed](Assembler::aim).
     pub fn branch(&mut self, condition: Option<Condition>) -> usize {
         match condition {
+            Some(condition) if self.is_long => conditional!(self, !condition; [b.] 8; b 0),
             Some(condition) => conditional!(self, condition; [b.] 0),
             None => asm!(self; b 0),
         }
@@ -283,7 +286,7 @@ impl Assembler {
     }
 
     /// Has a branch leave by an exit. Gives a branch that can later be sent anywhere else, which a
-    /// conditional one cannot: it reaches only 1 MiB.
+    /// conditional one cannot.
     pub fn stub(&mut self, branch: usize, exit: u32) -> usize {
         self.aim(branch, self.here());
         let door = self.branch(None);

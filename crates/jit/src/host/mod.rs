@@ -12,7 +12,9 @@ mod this;
 
 use coresweep_ir::Slot;
 use dynasmrt::SimpleAssembler;
-pub use this::{BUDGET, JUMP_BYTES, PRESERVED, REGISTERS, redirect, require_support};
+pub use this::{
+    BUDGET, JUMP_BYTES, MOST_IN_SHORT_TRACE, PRESERVED, REGISTERS, redirect, require_support,
+};
 
 use crate::lir::{Operation, Place};
 
@@ -38,6 +40,8 @@ pub struct Assembler {
     /// The place of the first byte of `code`.
     origin: usize,
     slots_address: u64,
+    /// The trace may be longer than a conditional branch reaches.
+    pub is_long: bool,
     /// Where every exit goes, with its number.
     leaving: usize,
 }
@@ -45,8 +49,13 @@ pub struct Assembler {
 impl Assembler {
     /// Begins with the way in, a function of the slots' address, the budget and the code to run.
     pub fn new(slots_address: u64, departure_address: u64) -> Assembler {
-        let mut this =
-            Assembler { code: SimpleAssembler::new(), origin: 0, slots_address, leaving: 0 };
+        let mut this = Assembler {
+            code: SimpleAssembler::new(),
+            origin: 0,
+            slots_address,
+            is_long: false,
+            leaving: 0,
+        };
         this.enter();
         this.leaving = this.here();
         this.leave(departure_address);

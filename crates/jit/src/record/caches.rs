@@ -4,7 +4,7 @@
 use coresweep_ir::{Access, BinaryOp, Operand};
 use coresweep_machine::timing::{Cause, Line, Lines, Path};
 
-use super::accesses::Member;
+use super::groups::Member;
 use super::instruction::Instruction;
 use super::pools::{self, Chunks};
 use crate::builder::address_of;

@@ -2,13 +2,16 @@
 //!
 //! Each instruction is first tried without its effects, to see which way it is about to go, and is
 //! written for that way alone, behind guards. The reference engine then runs it, and says what it
-//! cost. So a trace is straight code whose cost is known, and it holds no timing rule.
+//! cost. So a trace is straight code whose cost is known, and it holds no rule of the pipeline.
 
 mod accesses;
 mod caches;
 mod coverage;
+mod groups;
+mod handlers;
 mod instruction;
 mod noise;
+mod operations;
 mod pools;
 mod prediction;
 
@@ -40,7 +43,7 @@ pub struct Recorder<'a> {
     /// The trace has booked an instruction.
     pub has_concluded: bool,
     coverage: Coverage,
-    groups: Vec<accesses::Group>,
+    groups: Vec<groups::Group>,
     /// Lines of code that are certain to have been used last in their sets.
     fetched: Vec<u32>,
     /// In a pool, the last byte that was fetched.
@@ -89,9 +92,9 @@ impl<'a> Recorder<'a> {
     pub fn instruction(&mut self, site: SiteId, is_interrupt: bool) -> Recorded {
         self.position = self.sim.hart.position;
         self.guard_budget();
-        let (insts, exits) = (self.cache.builder.insts.len(), self.cache.exits.len());
+        let (insts, exits) = (self.cache.builder.begin(), self.cache.exits.len());
         let Some(ending) = Instruction::write(self, site, is_interrupt) else {
-            self.cache.builder.insts.truncate(insts);
+            self.cache.builder.take_back(insts);
             self.cache.exits.truncate(exits);
             return Recorded::Refused;
         };

@@ -16,3 +16,4 @@ mod rtl_corpus;
 mod shadows;
 mod stream;
 mod unit_cycles;
+mod unusual;

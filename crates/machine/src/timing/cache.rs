@@ -1,4 +1,6 @@
 //! A set-associative cache: least recently used, write-back, allocating on a write.
+//!
+//! This is the definition. The [directory](super::directory) and compiled code give the same faster.
 
 use coresweep_core_file::CacheKeys;
 

@@ -1,4 +1,4 @@
-//! Branch prediction.
+//! Branch prediction. This is the definition; compiled code does the same to the tables in place.
 
 use coresweep_core_file::{PredictorKeys, PredictorKind};
 

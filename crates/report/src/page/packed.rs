@@ -2,7 +2,6 @@
 //! They are written as they are found, so that memory stays flat.
 
 use std::cell::RefCell;
-use std::hash::Hash;
 use std::rc::Rc;
 
 use coresweep_explore::{Hardware, Metric, Results};
@@ -29,7 +28,7 @@ impl Serialize for Columns<'_> {
             let cells = rankings.iter().flat_map(|(ranking, columns)| {
                 Row::all(results, ranking).map(&columns[index].cell)
             });
-            map.serialize_entry(column.name, &Packed::new(cells.map(|it| (it, Value::clone))))?;
+            map.serialize_entry(column.name, &Packed::new(cells))?;
         }
         let items: fn(&Hardware) -> Value = |it| json!(it.items);
         let trust = |it: &Hardware| {
@@ -37,17 +36,13 @@ impl Serialize for Columns<'_> {
         };
         for (name, value) in [("area_items", items), ("trust", trust)] {
             let rows = rankings.iter().flat_map(|(ranking, _)| Row::all(results, ranking));
-            // Equal hardware is shared, so it need be described only once.
-            let cells = rows.map(|row| row.design.hardware.as_deref()).map(|hardware| {
-                (hardware.map(std::ptr::from_ref), move |_: &_| json!(hardware.map(value)))
-            });
+            let cells = rows.map(|row| json!(row.design.hardware.as_deref().map(value)));
             map.serialize_entry(name, &Packed::new(cells))?;
         }
         map.end()
     }
 }
 
-/// Its cells are each a key, and what gives the value for that key.
 #[derive(Serialize)]
 #[serde(bound = "Values<I>: Serialize")]
 struct Packed<I> {
@@ -68,16 +63,16 @@ impl<I> Packed<I> {
     }
 }
 
-impl<K: Hash + Eq, F: FnOnce(&K) -> Value, I: Iterator<Item = (K, F)>> Serialize for Values<I> {
+impl<I: Iterator<Item = Value>> Serialize for Values<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (mut values, mut rows) = (serializer.serialize_seq(None)?, self.rows.borrow_mut());
         let (mut known, mut count) = (FxHashMap::default(), 0);
-        for (key, value) in &mut *self.cells.borrow_mut() {
-            rows.push(known.get(&key).copied().unwrap_or(count));
+        for value in &mut *self.cells.borrow_mut() {
+            rows.push(known.get(&value).copied().unwrap_or(count));
             if rows.last() == Some(&count) {
-                values.serialize_element(&value(&key))?;
+                values.serialize_element(&value)?;
                 if known.len() < MOST_REMEMBERED {
-                    known.insert(key, count);
+                    known.insert(value, count);
                 }
                 count += 1;
             }
