@@ -51,9 +51,8 @@ impl Estimator {
         let key = [new.area_kge, new.clock.map_or(0.0, |it| it.period_ps)].map(f64::to_bits);
         let mut distinct = self.distinct.lock().expect("no panic holds it");
         let alike = distinct.entry(key).or_default();
-        let known = alike.iter().position(|it| **it == new).unwrap_or(alike.len());
-        alike.extend((known == alike.len()).then(|| new.into()));
-        Ok(alike[known].clone())
+        let known = alike.iter().find(|it| ***it == new).cloned();
+        Ok(known.unwrap_or_else(|| alike.push_mut(new.into()).clone()))
     }
 
     fn added(&self, machine: &Machine) -> Result<Added> {

@@ -31,7 +31,7 @@ pub use flatten::{Probing, Site, Timing, flatten, flatten_untidied, tidy};
 pub use interpret::Effects;
 pub use layout::{Layout, Slot, Space, SpaceId, State, StateId, StateKind, View};
 pub use note::Note;
-pub use operator::{BinaryOp, UnaryOp, mask, sign_extend};
+pub use operator::{BinaryOp, UnaryOp, mask, set_bits, sign_extend};
 pub use packed::Packed;
 pub use usage::{Accesses, RegisterSet, Usage};
 pub use verify::Flaw;

@@ -41,6 +41,13 @@ pub enum BinaryOp {
     AtLeastSigned,
 }
 
+/// The places of the bits that are set, the lowest first.
+#[inline]
+pub fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
 /// The lowest `width` bits, for a width from 1 to 64.
 #[inline]
 pub fn mask(width: u32) -> u64 {

@@ -1,7 +1,7 @@
 //! Turns a trace into host code in one pass. Host registers are a cache of slots and constants,
 //! which writes back late and gives up what is needed last.
 
-use coresweep_ir::{Operand, Slot};
+use coresweep_ir::{Operand, Slot, set_bits};
 
 use crate::host::{self, Assembler, PRESERVED, REGISTERS, Source};
 use crate::lir::{BUDGET, Inst, Kind, Operation};
@@ -28,13 +28,8 @@ impl Snapshot {
 
     /// Each slot that is not in memory, with the index of its register.
     pub fn unsaved(&self) -> impl Iterator<Item = (Slot, usize)> {
-        members(self.dirty).map(|register| (Slot(self.slots[register]), register))
+        set_bits(self.dirty.into()).map(|register| (Slot(self.slots[register]), register))
     }
-}
-
-fn members(set: u16) -> impl Iterator<Item = usize> {
-    let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
 
 struct Allocator<'a> {
@@ -140,7 +135,7 @@ impl Allocator<'_> {
                 }
             };
         }
-        for register in members(self.locked) {
+        for register in set_bits(self.locked.into()) {
             self.foresee(register, self.fates[register]);
         }
         if let Operation::Call(_) = operation {
@@ -226,7 +221,7 @@ impl Allocator<'_> {
     }
 
     fn conform(&mut self, goal: Snapshot) {
-        for register in members(self.held.dirty) {
+        for register in set_bits(self.held.dirty.into()) {
             if goal.unsaved().all(|(slot, _)| slot.0 != self.held.slots[register]) {
                 self.save(register);
             }

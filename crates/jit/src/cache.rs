@@ -145,8 +145,8 @@ impl Cache {
     /// Assembles the trace that has just been recorded, and has `from` lead to it.
     pub fn install(&mut self, sim: &mut Sim, path: Charge, from: Start, is_tight: bool) {
         let Cache { assembler, builder, liveness, exits, .. } = self;
-        sim.hart.slots.resize(sim.hart.slots.len().max(builder.slot_count()), 0);
         let all_slots = builder.slot_count();
+        sim.hart.slots.resize(sim.hart.slots.len().max(all_slots), 0);
         liveness.analyse(&mut builder.insts, builder.state_slots, all_slots);
         let start = assembler.here();
         let registers = match from {

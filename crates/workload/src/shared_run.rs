@@ -21,10 +21,11 @@ impl Workload {
         machines: &[&Machine],
         options: &RunOptions,
     ) -> Vec<Option<Measurement>> {
-        let is_admitted = |it: &Machine| Pool::admits(&it.core.pipeline);
-        let admitted = Vec::from_iter(machines.iter().copied().filter(|it| is_admitted(it)));
+        let fit = machines.iter().map(|&it| Pool::admits(&it.core.pipeline).then_some(it));
+        let fit = Vec::from_iter(fit);
+        let admitted = Vec::from_iter(fit.iter().flatten().copied());
         let mut measured = self.shadow(variant, &admitted, options).unwrap_or_default().into_iter();
-        machines.iter().map(|it| is_admitted(it).then(|| measured.next())??).collect()
+        fit.iter().map(|it| it.and_then(|_| measured.next()?)).collect()
     }
 
     fn shadow(

@@ -130,13 +130,14 @@ impl Instruction<'_, '_> {
             return Some(());
         };
         let (length, cause) = (access.width / 8, terms.cause);
+        let crosses = now % 4 + length > 4;
         // The guards must see all that the instruction has done to the cache so far.
         let may_guard =
             !self.is_committed && !self.noise.has_reordered && self.trace.depth < MOST_DEPTH;
         if let Some(chunks) =
             pools::holding(terms.path, [now, now + (length - 1)]).filter(|_| may_guard)
         {
-            for byte in [0, length - 1].into_iter().take(1 + usize::from(now % 4 + length > 4)) {
+            for byte in [0, length - 1].into_iter().take(1 + usize::from(crosses)) {
                 let address =
                     self.builder().binary(BinaryOp::Add, 32, address, Operand::Const(byte.into()));
                 chunks
@@ -160,7 +161,7 @@ impl Instruction<'_, '_> {
             return Some(());
         };
         // Its place in a word is guarded, but not its place in a line.
-        if now % 4 + length > 4 && (first.reorders() || last.reorders()) {
+        if crosses && (first.reorders() || last.reorders()) {
             let (builder, in_line) = (self.builder(), (1 << first.line_shift) - 1);
             let offset = builder.binary(BinaryOp::And, 32, address, Operand::Const(in_line));
             let splits = builder.binary(
@@ -174,7 +175,7 @@ impl Instruction<'_, '_> {
                 self.guard(if is_split { condition } else { !condition })?;
             }
         }
-        let has_second = is_split || now % 4 + length > 4 && !first.reorders();
+        let has_second = is_split || crosses && !first.reorders();
         for (touch, byte) in
             [(first, 0), (last, length - 1)].into_iter().take(1 + usize::from(has_second))
         {

@@ -85,8 +85,8 @@ impl Cache {
 
     #[inline(always)]
     fn touch(&mut self, number: u32, write: bool, transfer: u32) -> u32 {
+        let set = self.lines.set_of(number);
         let Lines { all, sets, .. } = &mut self.lines;
-        let set = number as usize & (*sets - 1);
         // Each line moves down one place, up to the one that is wanted or else out of the set.
         let (mut moved, mut place) = (all[set], set + *sets);
         while moved.number != number

@@ -1,6 +1,6 @@
 //! The results that are still on their way, and who must wait for them.
 
-use coresweep_ir::{RegisterSet, Usage};
+use coresweep_ir::{RegisterSet, Usage, set_bits};
 
 use super::Cause;
 use super::class::Class;
@@ -68,12 +68,12 @@ impl Scoreboard {
             let loaded = self.loaded.meets(RegisterSet(1 << register));
             (i32::from(self.ready[register]) + early, if loaded { Cause::LoadUse } else { cause })
         };
-        members(registers & self.pending).map(hazard).max()
+        set_bits((registers & self.pending).0).map(hazard).max()
     }
 
     /// Moves cycle 0 on by `cycles`.
     pub fn advance(&mut self, cycles: i32) {
-        for register in members(self.pending) {
+        for register in set_bits(self.pending.0) {
             self.set(register, clamped(i32::from(self.ready[register]) - cycles));
         }
         self.unit_free = u8::try_from(i32::from(self.unit_free) - cycles).unwrap_or(0);
@@ -83,7 +83,7 @@ impl Scoreboard {
     pub fn record(&mut self, class: &Class, usage: &Usage, last: i32) {
         let latency = if usage.loads > 0 { class.loaded_latency } else { class.latency };
         let ready = if class.flush { SETTLED } else { clamped(last + latency) };
-        members(usage.writes).for_each(|register| self.set(register, ready));
+        set_bits(usage.writes.0).for_each(|register| self.set(register, ready));
         self.loaded.0 &= !usage.writes.0;
         if usage.loads > 0 {
             self.loaded |= usage.writes;
@@ -95,7 +95,7 @@ impl Scoreboard {
 
     /// Forgets the results that are there by `cycle`.
     pub fn settle(&mut self, cycle: i32) {
-        for register in members(self.pending) {
+        for register in set_bits(self.pending.0) {
             if i32::from(self.ready[register]) <= cycle {
                 self.set(register, SETTLED);
             }
@@ -113,9 +113,4 @@ impl Scoreboard {
 /// Latencies are limited so that only times long past fall outside the range.
 fn clamped(cycle: i32) -> i8 {
     i8::try_from(cycle).unwrap_or(SETTLED)
-}
-
-fn members(registers: RegisterSet) -> impl Iterator<Item = usize> {
-    let rests = std::iter::successors(Some(registers.0), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
