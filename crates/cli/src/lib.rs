@@ -26,6 +26,7 @@
 mod catalogue;
 mod command_line;
 mod commands;
+mod costs;
 mod gdb;
 mod job;
 mod library;
@@ -38,6 +39,7 @@ mod status;
 mod terminal;
 
 pub use coresweep_source::{Error, Result};
+pub use costs::EnergyReport;
 pub use library::{Machine, Point, Simulation, Sweep};
 pub use run_report::Report;
 #[doc(hidden)]

@@ -1,6 +1,5 @@
 //! The result of one run, as the library returns it and `run` prints it.
 
-use coresweep_hw::{AreaReport, Speed};
 use coresweep_machine::Machine;
 use coresweep_sim::Tally;
 use coresweep_source::{Error, Result};
@@ -8,6 +7,7 @@ use coresweep_workload::{Measurement, Status};
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::costs::{Costs, EnergyReport};
 use crate::job::Job;
 use crate::machine::extensions;
 use crate::status::FAILED;
@@ -70,6 +70,8 @@ pub struct Report {
     pub throughput_mbps: Option<f64>,
     /// In Mbit/s for each kGE of `area_kge`.
     pub throughput_per_kge: Option<f64>,
+    #[serde(flatten)]
+    pub energy: EnergyReport,
     /// Bytes that are not UTF-8 are replaced by U+FFFD.
     pub stdout: String,
     pub stderr: String,
@@ -85,8 +87,8 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(job: &Job, measured: &Measurement) -> Result<Report> {
         let outputs = measured.outputs.iter();
-        let hardware = coresweep_hw::estimate(&job.machine)?;
-        let speed = speed(&hardware, measured);
+        let costs = Costs::new(&job.machine, measured)?;
+        let (hardware, speed) = (costs.area(), costs.speed());
         Ok(Report {
             status: measured.status.name(),
             exit_code: exit_code(&measured.status),
@@ -116,6 +118,7 @@ impl Report {
             processed_bytes: measured.processed_bytes,
             throughput_mbps: speed.throughput_mbps,
             throughput_per_kge: speed.throughput_per_kge,
+            energy: costs.energy(),
             stdout: String::from_utf8_lossy(&measured.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&measured.stderr).into_owned(),
             stdout_hex: unless_text(&measured.stdout),
@@ -130,18 +133,12 @@ fn unless_text(bytes: &[u8]) -> Option<String> {
     str::from_utf8(bytes).is_err().then(|| hex::encode(bytes))
 }
 
-/// A run that failed has not processed its bytes.
-fn speed(hardware: &AreaReport, measured: &Measurement) -> Speed {
-    let bytes = measured.processed_bytes.filter(|_| measured.status.is_ok());
-    let bytes = bytes.map(|bytes| bytes as f64);
-    hardware.clock.speed(measured.region.cycles, bytes, hardware.total_kge)
-}
-
-/// The rows for the clock, the time and the throughput. A machine that is too large to estimate
-/// can still be run, and has none.
-fn time_rows(machine: &Machine, measured: &Measurement) -> Option<Vec<Vec<String>>> {
-    let hardware = coresweep_hw::estimate(machine).ok()?;
-    let (clock, speed) = (hardware.clock, speed(&hardware, measured));
+/// The rows for the clock, the time, the throughput and the energy. A machine that is too large to
+/// estimate can still be run, and has none.
+fn cost_rows(machine: &Machine, measured: &Measurement) -> Option<Vec<Vec<String>>> {
+    let costs = Costs::new(machine, measured).ok()?;
+    let (hardware, speed) = (costs.area(), costs.speed());
+    let clock = hardware.clock;
     let mut rows = vec![
         vec!["  clock ps".into(), clock.period_ps.to_string(), clock.remark()],
         vec!["  time ns".into(), format!("{:.0}", speed.time_ns)],
@@ -151,6 +148,7 @@ fn time_rows(machine: &Machine, measured: &Measurement) -> Option<Vec<Vec<String
         let remark = format!("over {bytes} bytes; {per_kge:.3} for each of {kge:.2} kGE");
         rows.push(vec!["  Mbit/s".into(), format!("{mbps:.1}"), remark]);
     }
+    rows.extend(costs.energy().rows());
     Some(rows)
 }
 
@@ -204,7 +202,7 @@ pub fn summary(job: &Job, measured: &Measurement) -> String {
     if measured.random_bits > 0 {
         rows.push(row("random bits", measured.random_bits, String::new()));
     }
-    rows.extend(time_rows(&job.machine, measured).unwrap_or_default());
+    rows.extend(cost_rows(&job.machine, measured).unwrap_or_default());
     let reached = format!("{} in the functions that ran", measured.region_code_bytes);
     rows.extend([
         row("code bytes", measured.code_bytes, reached),

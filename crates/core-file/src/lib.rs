@@ -15,13 +15,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::cause::{Cause, Stalls};
-use self::cost_keys::{AreaKeys, ClockKeys};
+use self::cost_keys::{AreaKeys, ClockKeys, EnergyKeys};
 use self::count::{Count, PowerOfTwo};
 pub use self::trust::{Label, Trust};
 
 type Cycles = Count<1, 10_000>;
 type Latency = Count<1, 100>;
 type DataWait = Count<0, 10_000>;
+type MemoryBytes = Count<1, { 1 << 30 }>;
 type FetchWait = Count<0, 250>;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,6 +40,7 @@ pub struct CoreFile {
     pub ports: Ports,
     pub area: AreaKeys,
     pub clock: ClockKeys,
+    pub energy: EnergyKeys,
     pub trust: TrustKeys,
     pub pipeline: PipelineKeys,
     pub fetch: FetchKeys,
@@ -51,11 +53,12 @@ pub struct CoreFile {
 }
 
 /// The keys of [`CoreFile`] that hold further keys.
-pub const TABLES: [&str; 12] = [
+pub const TABLES: [&str; 13] = [
     "parameters",
     "ports",
     "area",
     "clock",
+    "energy",
     "trust",
     "pipeline",
     "fetch",
@@ -209,6 +212,9 @@ pub enum Stage {
 pub struct Memory {
     pub data_wait: DataWait,
     pub fetch_wait: FetchWait,
+    /// The least size of the memory for code, and of that for data.
+    pub program_bytes: Option<MemoryBytes>,
+    pub data_bytes: Option<MemoryBytes>,
     pub misaligned: Misaligned,
     pub regions: IndexMap<String, Region>,
     pub instruction_cache: CacheKeys,

@@ -72,6 +72,11 @@ impl Memory {
         if port.cached && self.instruction_cache.is_present() { 0 } else { port.fetch_wait }
     }
 
+    /// Of the memories for code and for data, where they are given.
+    pub fn sizes(&self) -> [Option<u64>; 2] {
+        [self.program_bytes, self.data_bytes].map(|it| Some(it?.get().unsigned_abs().into()))
+    }
+
     pub fn caches(&self) -> [(&'static str, &CacheKeys); 2] {
         [("instruction_cache", &self.instruction_cache), ("data_cache", &self.data_cache)]
     }

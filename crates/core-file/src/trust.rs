@@ -30,13 +30,14 @@ pub enum Trust {
     #[schemars(skip)]
     Supplied,
     Synthesis,
+    GateLevel,
     Rtl,
 }
 
 impl Trust {
-    const ALL: [Trust; 6] = {
+    const ALL: [Trust; 7] = {
         use Trust::*;
-        [Estimated, Calibrated, Manual, Supplied, Synthesis, Rtl]
+        [Estimated, Calibrated, Manual, Supplied, Synthesis, GateLevel, Rtl]
     };
 }
 
@@ -48,6 +49,7 @@ impl fmt::Display for Trust {
             Trust::Manual => "taken from a manual",
             Trust::Supplied => "supplied by the study",
             Trust::Synthesis => "checked against synthesis",
+            Trust::GateLevel => "checked against gate-level simulation",
             Trust::Rtl => "checked against RTL",
         })
     }

@@ -1,5 +1,6 @@
 //! Results from runs that were made elsewhere than in a sweep.
 
+use coresweep_energy::Rates;
 use coresweep_machine::Machine;
 use coresweep_source::Result;
 use coresweep_workload::Measurement;
@@ -26,8 +27,15 @@ impl Results {
     pub fn gather(outline: Outline, all: Vec<Gathered>) -> Result<Results> {
         let (mut designs, mut points) = (Vec::new(), Vec::new());
         for (index, Gathered { design, machine, runs }) in all.into_iter().enumerate() {
-            let hardware =
-                Some(hardware::priced(machine, Added::of(machine)?, &Supplied::default()).into());
+            let synthesis = coresweep_hw::synthesise(machine)?;
+            let hardware = Some(
+                hardware::priced(machine, Added::of(&synthesis.report), &Supplied::default())
+                    .into(),
+            );
+            let figures = |measured: &Measurement| {
+                let rates = Rates::new(&machine.isa, &synthesis, &measured.activity);
+                measure::priced_figures(machine, &synthesis, &rates, measured, &outline)
+            };
             designs.push(Design { hardware, ..design });
             points.extend(runs.into_iter().map(
                 |GatheredRun { workload, variant, invocation, measured }| Point {
@@ -37,7 +45,7 @@ impl Results {
                     invocation: Some(Box::new(invocation)),
                     may_be_baseline: index == 0,
                     outcome: match measured.status.error() {
-                        None => Outcome::Ok(measure::figures(measured).into()),
+                        None => Outcome::Ok(figures(measured).into()),
                         Some(error) => Outcome::Failed {
                             status: measured.status.name().into(),
                             cause: error.title().into(),

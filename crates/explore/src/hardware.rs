@@ -1,15 +1,18 @@
 //! A machine's area, clock and trust labels.
 //!
 //! Pricing an extension's netlist takes far longer than a short run. So it is done once for all
-//! the machines that differ only in settings of the core, and the result is kept in the store.
+//! the machines that differ only in settings of the core, and the result is kept in the store. The
+//! cells that it comes to are too large for that, and last only while machines need them.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use coresweep_hw::{Clock, Group};
+use coresweep_energy::Items;
+use coresweep_hw::{AreaReport, Clock, Group, Synthesis};
 use coresweep_machine::{Machine, Trust};
 use coresweep_source::Result;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::results::thousandths;
@@ -31,55 +34,94 @@ pub struct Added {
 
 pub struct Estimator {
     store: Store<Added>,
+    counts_memory: bool,
     /// A cell for each key, so that only the threads that need an estimate wait for it.
     shared: Mutex<HashMap<String, Arc<OnceLock<Result<Added>>>>>,
+    cells: Mutex<Recent>,
     /// By area and period. Most of a large study's machines are equal to others in this.
     distinct: Mutex<HashMap<[u64; 2], Vec<Arc<Hardware>>>>,
 }
 
+/// The cells of a machine's extensions, which are made when they are first needed.
+#[derive(Clone, Default)]
+pub struct Cells(Arc<OnceLock<Result<Synthesis>>>);
+
+/// By key, the latest last.
+type Recent = IndexMap<String, Cells>;
+
+impl Cells {
+    pub fn of(&self, machine: &Machine) -> Result<&Synthesis> {
+        self.0.get_or_init(|| coresweep_hw::synthesise(machine)).as_ref().map_err(Clone::clone)
+    }
+}
+
 impl Estimator {
-    pub fn new(store: &Path) -> Estimator {
+    pub fn new(store: &Path, counts_memory: bool) -> Estimator {
         Estimator {
             store: Store::open(store, "areas"),
+            counts_memory,
             shared: Mutex::default(),
+            cells: Mutex::default(),
             distinct: Mutex::default(),
         }
     }
 
-    pub fn hardware(&self, machine: &Machine, supplied: &Supplied) -> Result<Arc<Hardware>> {
-        let new = priced(machine, self.added(machine)?, supplied);
+    pub fn hardware(
+        &self,
+        machine: &Machine,
+        supplied: &Supplied,
+    ) -> Result<(Arc<Hardware>, Cells)> {
+        let (added, cells) = self.added(machine)?;
+        let mut new = priced(machine, added, supplied);
+        if self.counts_memory {
+            new.area_trust = new.area_trust.and(Trust::Estimated.into());
+        }
         let key = [new.area_kge, new.clock.map_or(0.0, |it| it.period_ps)].map(f64::to_bits);
         let mut distinct = self.distinct.lock().expect("no panic holds it");
         let alike = distinct.entry(key).or_default();
         let known = alike.iter().find(|it| ***it == new).cloned();
-        Ok(known.unwrap_or_else(|| alike.push_mut(new.into()).clone()))
+        Ok((known.unwrap_or_else(|| alike.push_mut(new.into()).clone()), cells))
     }
 
-    fn added(&self, machine: &Machine) -> Result<Added> {
+    fn added(&self, machine: &Machine) -> Result<(Added, Cells)> {
         let extensions: Vec<&String> = machine.extensions().map(|module| &module.name).collect();
         let ports = format!("{:?}", machine.core.ports);
-        let around = (machine.core.clock.overhead_ps, machine.core.clock.load_ps);
+        let clock = &machine.core.clock;
+        let borrows = machine.extensions().any(|module| module.borrows);
+        let around = (clock.overhead_ps, clock.load_ps, borrows.then_some(clock.lent_ps));
         let key = digest(&(measure::descriptions(machine), extensions, ports, around));
         let cell =
             self.shared.lock().expect("no panic holds it").entry(key.clone()).or_default().clone();
-        cell.get_or_init(|| self.store.get(&key).map_or_else(|| self.estimate(machine, key), Ok))
-            .clone()
+        let cells = self.cells(&key);
+        let estimate = || {
+            let added = Added::of(&cells.of(machine)?.report);
+            // A store that cannot be written is no fault of this machine; its first point will say so.
+            self.store.put([(&*key, &added)]).ok();
+            Ok(added)
+        };
+        Ok((cell.get_or_init(|| self.store.get(&key).map_or_else(estimate, Ok)).clone()?, cells))
     }
 
-    fn estimate(&self, machine: &Machine, key: String) -> Result<Added> {
-        let added = Added::of(machine)?;
-        // A store that cannot be written is no fault of this machine; its first point will say so.
-        self.store.put([&*key], &added).ok();
-        Ok(added)
+    fn cells(&self, key: &str) -> Cells {
+        const SPARE: usize = 8;
+        let mut recent = self.cells.lock().expect("no panic holds it");
+        if let Some(known) = recent.get(key) {
+            return known.clone();
+        }
+        let mut old = recent.len().saturating_sub(SPARE);
+        recent.retain(|_, cells| {
+            old = old.saturating_sub(1);
+            old == 0 || Arc::strong_count(&cells.0) > 1
+        });
+        recent.entry(key.to_owned()).or_default().clone()
     }
 }
 
 impl Added {
-    pub fn of(machine: &Machine) -> Result<Added> {
-        let report = coresweep_hw::estimate(machine)?;
-        let items = report.items.into_iter().filter(|item| item.group != Group::Core);
-        let items = items.map(|item| (item.name, item.kge, item.trust)).collect();
-        Ok(Added { items, delay_ps: report.delay_ps, path_ps: report.path_ps })
+    pub fn of(report: &AreaReport) -> Added {
+        let items = report.items.iter().filter(|item| item.group != Group::Core);
+        let items = items.map(|item| (item.name.clone(), item.kge, item.trust)).collect();
+        Added { items, delay_ps: report.delay_ps, path_ps: report.path_ps }
     }
 }
 
@@ -124,6 +166,7 @@ pub fn priced(machine: &Machine, added: Added, supplied: &Supplied) -> Hardware 
         delay_ps,
         clock: Some(clock),
         items,
+        energy: Some(Items::of(machine)),
         cycles_trust: machine.cycles_trust(),
         area_trust: all.iter().map(|it| it.2).min().unwrap_or_default().into(),
     }

@@ -2,14 +2,16 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use coresweep_energy::{Rates, Sizing, Tariff};
+use coresweep_hw::Synthesis;
 use coresweep_machine::{ExtensionSpec, Machine, MachineSpec, Workshop, as_parameter};
 use coresweep_source::{Error, Location, Result};
 use coresweep_spec::Module;
 use coresweep_workload::{BuildSettings, InputValue, Measurement, RunOptions, Variant};
 
-use crate::results::INPUT_AXIS;
+use crate::results::{INPUT_AXIS, thousandths};
 use crate::store::digest;
-use crate::{Design, Figures, Metric, Settings, Study, Value};
+use crate::{Design, Figures, Metric, Outline, Settings, Study, Value};
 
 /// Builds a design whose paths are relative to the file `origin`.
 pub fn build(workshop: &mut Workshop, origin: &Location, design: &Design) -> Result<Machine> {
@@ -73,6 +75,25 @@ pub fn figures(measured: &Measurement) -> Figures {
         counts: Metric::all().filter_map(|it| Some((it, it.count_in(measured)?))).collect(),
         processed_bytes: measured.processed_bytes.map(|bytes| bytes as f64),
         stalls: measured.region.stalls.into_iter().filter(|&(_, cycles)| cycles > 0).collect(),
+        ..Figures::default()
+    }
+}
+
+/// With the energy, and with the memories' area if the study counts that.
+pub fn priced_figures(
+    machine: &Machine,
+    synthesis: &Synthesis,
+    rates: &Rates,
+    measured: &Measurement,
+    study: &Outline,
+) -> Figures {
+    let sizing = if study.count_memory { Sizing::Fitted } else { Sizing::Usual };
+    let memories =
+        sizing.memories(&machine.core, measured).into_iter().filter(|_| study.count_memory);
+    Figures {
+        consumption: Some(Tariff::new(machine, synthesis, rates, measured, sizing).whole()),
+        memory_kge: thousandths(memories.map(|ram| ram.ge() / 1000.0).sum()),
+        ..figures(measured)
     }
 }
 

@@ -55,11 +55,10 @@ impl<T: Clone + Serialize + DeserializeOwned> Store<T> {
         self.known.get(key).cloned()
     }
 
-    /// Keeps one value under each of some keys.
-    pub fn put<'a>(&self, keys: impl IntoIterator<Item = &'a str>, value: &T) -> Result<()> {
+    pub fn put<'a>(&'a self, entries: impl IntoIterator<Item = (&'a str, &'a T)>) -> Result<()> {
         let append = || {
             let mut lines = Vec::new();
-            for key in keys {
+            for (key, value) in entries {
                 serde_json::to_writer(
                     &mut lines,
                     &Line { format: FORMAT, key: key.into(), value },
@@ -103,8 +102,8 @@ mod tests {
     fn a_log_cut_at_any_byte_keeps_every_whole_line() {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path(), "points");
-        store.put(["a"], &100).unwrap();
-        store.put(["b"], &200).unwrap();
+        store.put([("a", &100)]).unwrap();
+        store.put([("b", &200)]).unwrap();
         let log = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
         let whole = fs::read(&log).unwrap();
         let line = whole.len() / 2 - 1;
@@ -120,8 +119,8 @@ mod tests {
     fn two_writers_share_a_folder() {
         let folder = tempfile::tempdir().unwrap();
         let [first, second] = [(); 2].map(|()| Store::open(folder.path(), "points"));
-        first.put(["a"], &1).unwrap();
-        second.put(["b"], &2).unwrap();
+        first.put([("a", &1)]).unwrap();
+        second.put([("b", &2)]).unwrap();
         let store = Store::open(folder.path(), "points");
         assert_eq!((store.get("a"), store.get("b")), (Some(1), Some(2)));
     }

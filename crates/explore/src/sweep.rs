@@ -7,19 +7,21 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use coresweep_energy::Rates;
 use coresweep_machine::{Machine, Workshop};
 use coresweep_source::{Error, Result};
 use coresweep_workload::Measurement;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use crate::hardware::Estimator;
+use crate::hardware::{Cells, Estimator};
 use crate::plan::{Job, Planned};
 use crate::sharing::{self, Timings};
 use crate::store::{Store, digest};
-use crate::{Design, Outcome, Part, Plan, Point, Shard, measure};
+use crate::{Design, Figures, Outcome, Part, Plan, Point, Shard, measure};
 use coresweep_rewrite::Subject;
 
 /// As much as a main thread has, since the limits on nesting are set for that.
@@ -48,8 +50,8 @@ struct Sweep<'a> {
     tell: &'a (dyn Fn(Progress) + Sync),
 }
 
-/// A machine with its fingerprint, or why there is none.
-type Built = Result<(String, Machine)>;
+/// A machine with its fingerprint and its cells, or why there is none.
+type Built = Result<(String, Machine, Cells)>;
 
 struct Batch {
     /// Each with its number.
@@ -63,6 +65,7 @@ struct Wanted<'a> {
     index: usize,
     job: usize,
     machine: &'a Machine,
+    cells: &'a Cells,
     /// Of its program with its inputs, and of all the point.
     job_key: String,
     key: String,
@@ -83,7 +86,7 @@ impl Plan<'_> {
         let sweep = Sweep {
             plan: self,
             outcomes: Store::open(store, "points"),
-            estimator: Estimator::new(store),
+            estimator: Estimator::new(store, self.outline.count_memory),
             done: AtomicUsize::new(0),
             reused: AtomicUsize::new(0),
             shared: AtomicUsize::new(0),
@@ -153,8 +156,10 @@ impl Sweep<'_> {
         let runs = Vec::from_iter(by_program.into_values().flat_map(sort));
         let outcomes = runs.par_iter().with_max_len(1).map(|timings| self.measure(timings));
         for (timings, outcomes) in runs.iter().zip(outcomes.collect::<Result<Vec<_>>>()?) {
-            for (alike, outcome) in timings.points.iter().zip(outcomes) {
-                alike.iter().for_each(|it| points[it.index].outcome = outcome.clone());
+            for (point, outcome) in
+                timings.points.iter().flatten().zip(outcomes.into_iter().flatten())
+            {
+                points[point.index].outcome = outcome;
             }
         }
         Ok(Batch { designs, points })
@@ -164,9 +169,10 @@ impl Sweep<'_> {
         let (study, mut design) = (self.plan.study, self.plan.machines[number].clone());
         let built = contained(|| {
             let machine = measure::build(workshop, &study.location, &design)?;
-            design.hardware =
-                Some(self.estimator.hardware(&machine, &study.supplied_for(&design))?);
-            Ok((measure::fingerprint(&machine, &design), machine))
+            let (hardware, cells) =
+                self.estimator.hardware(&machine, &study.supplied_for(&design))?;
+            design.hardware = Some(hardware);
+            Ok((measure::fingerprint(&machine, &design), machine, cells))
         });
         ((number, design), built)
     }
@@ -185,11 +191,20 @@ impl Sweep<'_> {
             ..job.point.clone()
         };
         let wanted = match built {
-            Ok((machine_key, machine)) => {
+            Ok((machine_key, machine, cells)) => {
                 self.job_key(job, machine, &mut point).and_then(|job_key| {
-                    let key = digest(&(machine_key, &job_key, job.name, &job.variant.name));
+                    let count_memory = self.plan.outline.count_memory;
+                    let key =
+                        digest(&(machine_key, &job_key, job.name, &job.variant.name, count_memory));
                     let Some(known) = self.outcomes.get(&key) else {
-                        return Ok(Wanted { index, job: planned.job, machine, job_key, key });
+                        return Ok(Wanted {
+                            index,
+                            job: planned.job,
+                            machine,
+                            cells,
+                            job_key,
+                            key,
+                        });
                     };
                     self.reused.fetch_add(1, Ordering::Relaxed);
                     Err(known)
@@ -230,8 +245,8 @@ impl Sweep<'_> {
         key.map_err(|error| self.failed("not_run", &error))
     }
 
-    /// Gives an outcome for each timing, and stores it for all its points.
-    fn measure(&self, timings: &Timings<&Wanted>) -> Result<Vec<Outcome>> {
+    /// Gives an outcome for each point of each timing, and stores it.
+    fn measure(&self, timings: &Timings<&Wanted>) -> Result<Vec<Vec<Outcome>>> {
         let job = &self.plan.jobs[timings.points[0][0].job];
         let options = measure::run_options(&job.options, self.plan.outline.max_cycles);
         let share = || Ok(job.workload.run_shared(job.variant, &timings.machines, &options));
@@ -247,28 +262,53 @@ impl Sweep<'_> {
             }
             None => job.workload.run(job.variant, machine, &options),
         };
+        let shared_rates = shared.iter().flatten().next().map(|it| timings.points[0][0].rates(it));
         let each =
             shared.into_par_iter().zip(&timings.machines).zip(&timings.points).with_max_len(1);
         let outcomes = each.map(|((shared, machine), points)| {
             self.shared.fetch_add(shared.as_ref().map_or(0, |_| points.len()), Ordering::Relaxed);
-            let outcome = self.keep(shared.map_or_else(|| contained(|| run(machine)), Ok), points);
+            let rates = shared_rates.as_ref().filter(|_| shared.is_some());
+            let outcomes =
+                self.keep(shared.map_or_else(|| contained(|| run(machine)), Ok), rates, points);
             self.finish(points.len());
-            outcome
+            outcomes
         });
         outcomes.collect()
     }
 
-    fn keep(&self, measured: Result<Measurement>, points: &[&Wanted]) -> Result<Outcome> {
-        let outcome = match measured {
-            Ok(measured) => match measured.status.error() {
-                None => Outcome::Ok(measure::figures(&measured).into()),
-                Some(error) => self.failed(measured.status.name(), &error),
-            },
+    /// Machines of one timing may still differ in energy. `rates` are given for a shared run.
+    fn keep(
+        &self,
+        measured: Result<Measurement>,
+        rates: Option<&Result<Rates>>,
+        points: &[&Wanted],
+    ) -> Result<Vec<Outcome>> {
+        let outcomes = measured.and_then(|measured| {
+            if let Some(error) = measured.status.error() {
+                return Ok(vec![self.failed(measured.status.name(), &error); points.len()]);
+            }
+            let rates = rates.cloned().unwrap_or_else(|| points[0].rates(&measured))?;
+            let mut last: Option<Arc<Figures>> = None;
+            let outcome = |&&Wanted { machine, cells, .. }: &&Wanted| {
+                let new = measure::priced_figures(
+                    machine,
+                    cells.of(machine)?,
+                    &rates,
+                    &measured,
+                    &self.plan.outline,
+                );
+                last.take_if(|last| **last != new);
+                Ok(Outcome::Ok(last.get_or_insert_with(|| new.into()).clone()))
+            };
+            points.iter().map(outcome).collect()
+        });
+        let outcomes = match outcomes {
+            Ok(outcomes) => outcomes,
             // This may be the host's fault and pass, so it is not stored.
-            Err(error) => return Ok(self.failed("not_run", &error)),
+            Err(error) => return Ok(vec![self.failed("not_run", &error); points.len()]),
         };
-        self.outcomes.put(points.iter().map(|it| &*it.key), &outcome)?;
-        Ok(outcome)
+        self.outcomes.put(points.iter().map(|it| &*it.key).zip(&outcomes))?;
+        Ok(outcomes)
     }
 
     fn failed(&self, status: &str, error: &Error) -> Outcome {
@@ -276,6 +316,14 @@ impl Sweep<'_> {
             status: status.into(),
             cause: measure::cause(self.plan.study, error).into(),
         }
+    }
+}
+
+impl Wanted<'_> {
+    fn rates(&self, measured: &Measurement) -> Result<Rates> {
+        contained(|| {
+            Ok(Rates::new(&self.machine.isa, self.cells.of(self.machine)?, &measured.activity))
+        })
     }
 }
 

@@ -2,10 +2,11 @@
 
 use coresweep_ir::{BinaryOp, SpaceId, State, StateKind};
 use coresweep_machine::Machine;
+use coresweep_spec::Lender;
 use rustc_hash::FxHashSet;
 
 use crate::netlist::{Net, Netlist};
-use crate::unit::{DATA_BITS, Phase, Port, Trigger, Unit, bus_name, widest};
+use crate::unit::{DATA_BITS, Phase, Port, Trigger, Unit, bus_name, loan_signal, widest};
 
 pub struct Piece {
     pub name: &'static str,
@@ -38,6 +39,7 @@ pub fn pieces(machine: &Machine, units: &[Unit]) -> Vec<Piece> {
         piece("extra write ports", Place::After, write_ports),
         piece("shared ports", Place::Aside, shared_ports),
         piece("fixed register ports", Place::After, fixed_ports),
+        piece("lent adder and multiplier", Place::Aside, loans),
     ];
     pieces.into_iter().filter(|piece| !piece.netlist.outputs.is_empty()).collect()
 }
@@ -71,8 +73,8 @@ fn stage(netlist: &mut Netlist, value: Net) -> Net {
     register
 }
 
-/// The instruction word must reach the execute stage. Each unit's operands are gated, so that its
-/// logic is still while the core does other work.
+/// The instruction word must reach the execute stage. Each unit's operands are latched, by a
+/// multiplexer that is fed back, so that its logic is still while the core does other work.
 fn operands(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
     if let Some(width) = units.iter().filter_map(|unit| unit.signal("instruction")).max() {
         let [word] = signals(netlist, [width]);
@@ -81,9 +83,8 @@ fn operands(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
     }
     let width = regfile(machine).map_or(0, |state| state.width);
     for _ in units.iter().flat_map(|unit| 0..unit.addressed[0]) {
-        let ([valid, operand], zero) = (signals(netlist, [1, width]), netlist.number(width, 0));
-        let gated = netlist.select(valid, operand, zero);
-        netlist.output("", gated);
+        let [valid] = signals(netlist, [1]);
+        override_when(netlist, valid, width);
     }
 }
 
@@ -213,6 +214,18 @@ fn fixed_ports(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
             if strobes.contains(&port.phase.signal(&format!("{}_write", port.name))) {
                 let [writes] = signals(netlist, [1]);
                 override_when(netlist, writes, port.width);
+            }
+        }
+    }
+}
+
+/// One more input for each operand of what the core lends, and a latch on its answer.
+fn loans(netlist: &mut Netlist, _: &Machine, units: &[Unit]) {
+    for (unit, lender) in units.iter().flat_map(|unit| Lender::ALL.map(|it| (unit, it))) {
+        let [requests] = signals(netlist, [1]);
+        for signal in ["operation", "a", "b", "answer"] {
+            if let Some(width) = unit.signal(&loan_signal(lender, signal)) {
+                override_when(netlist, requests, width);
             }
         }
     }

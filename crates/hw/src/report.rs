@@ -5,11 +5,17 @@ use coresweep_source::Result;
 use coresweep_spec::Module;
 use serde::Serialize;
 
-use crate::Clock;
-use crate::gates::{Circuit, Cost, ENDS_PS, Fabric, count_luts};
+use crate::gates::{CLOCK_FJ, Circuit, Cost, Fabric, count_luts};
 use crate::interface::{self, Place};
 use crate::netlist::{Netlist, Part};
+use crate::paths::Paths;
 use crate::unit::Unit;
+use crate::{Clock, UnitGates};
+
+/// The library's cell with a latch and a gate.
+const CLOCK_GATE_GE: f64 = 13.0 / 3.0;
+/// What logic takes, on average, for new operands.
+const ACTIVE_PJ_PER_KGE: f64 = 2.1;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct AreaReport {
@@ -53,8 +59,36 @@ pub enum Group {
     Interface,
 }
 
+/// A machine's extensions as cells, with what those come to.
+pub struct Synthesis {
+    pub report: AreaReport,
+    pub units: Vec<UnitGates>,
+    /// What the interface takes in each cycle, and in each operation.
+    pub interface_pj: [f64; 2],
+}
+
 /// Builds and prices a netlist for each extension that was added to the core.
 pub fn estimate(machine: &Machine) -> Result<AreaReport> {
+    Ok(price(machine, |_, _, _| {})?.0)
+}
+
+/// Like [`estimate`], but keeps the cells.
+pub fn synthesise(machine: &Machine) -> Result<Synthesis> {
+    let mut units = Vec::new();
+    let keep = |unit: &Unit, circuit: &Circuit, cost: &Cost| {
+        units.push(UnitGates::new(&machine.isa, unit, circuit, cost))
+    };
+    let (report, flip_flops) = price(machine, keep)?;
+    let interface_pj =
+        [CLOCK_FJ * flip_flops as f64 / 1000.0, ACTIVE_PJ_PER_KGE * report.interface_kge];
+    Ok(Synthesis { report, units, interface_pj })
+}
+
+/// Also gives the flip-flops of the interface.
+fn price(
+    machine: &Machine,
+    mut covered: impl FnMut(&Unit, &Circuit, &Cost),
+) -> Result<(AreaReport, usize)> {
     let core = machine.core.area.parts.iter().map(|part| AreaItem {
         group: Group::Core,
         name: part.name.clone(),
@@ -68,26 +102,37 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
     };
 
     let units = Unit::all(machine)?;
-    let (mut delay_ps, mut flip_flops, mut path_ps) = (0f64, 0, 0.0);
-    let mut from_load_ps = f64::NEG_INFINITY;
+    let (mut paths, mut path_ps) = (Paths::default(), 0.0);
+    let (mut flip_flops, mut interface_flip_flops) = (0, 0);
     let (mut staging_ge, mut staging_flip_flops) = (0.0, 0);
-    for Unit { module, netlist, .. } in &units {
+    for unit @ Unit { module, netlist, .. } in &units {
         let circuit = circuit(netlist, module, Fabric::Cells)?;
         let cost = Cost::of(&circuit);
         for (part, &ge) in &cost.ge {
             add(Group::Extension, format!("{}: {}", module.name, noun(part)), ge);
         }
+        for sram in &unit.srams {
+            add(
+                Group::Extension,
+                format!("{}: SRAM {}", module.name, sram.words.name),
+                sram.ram().ge(),
+            );
+        }
+        if module.is_gated && !circuit.flops.is_empty() {
+            add(Group::Extension, format!("{}: clock gate", module.name), CLOCK_GATE_GE);
+        }
         staging_ge += cost.ge[Part::Staging].round();
         staging_flip_flops += circuit.flops.iter().filter(|it| it.part == Part::Staging).count();
-        let ends_ps = if cost.total_ge() > 0.0 { ENDS_PS } else { 0.0 };
-        delay_ps = delay_ps.max((cost.delay_ps + ends_ps).round());
-        from_load_ps = cost.from_load_ps.into_iter().fold(from_load_ps, f64::max);
+        paths = paths.longest(Paths::of(&machine.core, unit, &circuit, &cost));
+        covered(unit, &circuit, &cost);
         flip_flops += circuit.flops.len() as u64;
     }
     if let Some(Unit { module, .. }) = units.last() {
         let (mut before, mut after) = (0f64, 0f64);
         for piece in interface::pieces(machine, &units) {
-            let cost = Cost::of(&circuit(&piece.netlist, module, Fabric::Cells)?);
+            let circuit = circuit(&piece.netlist, module, Fabric::Cells)?;
+            let cost = Cost::of(&circuit);
+            interface_flip_flops += circuit.flops.len();
             add(Group::Interface, piece.name.into(), cost.total_ge());
             match piece.place {
                 Place::Before => before = before.max(cost.delay_ps),
@@ -96,8 +141,10 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
             }
         }
         let clock = &machine.core.clock;
-        let from_operands = f64::from(clock.overhead_ps) + before + delay_ps;
-        let from_memory = f64::from(clock.load_ps + clock.write_back_ps()) + from_load_ps;
+        let from_operands =
+            f64::from(clock.overhead_ps) + before + paths.own_ps.max(paths.borrowing_ps);
+        let from_memory = f64::from(clock.load_ps + clock.write_back_ps())
+            + paths.from_load_ps.unwrap_or(f64::NEG_INFINITY);
         path_ps = (from_operands.max(from_memory) + after).round();
     }
 
@@ -106,20 +153,21 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
         // Rounding drops the noise that adding decimal fractions leaves.
         (items.fold(0.0, |sum, item| sum + item.kge) * 1e6).round() / 1e6
     };
-    Ok(AreaReport {
+    let report = AreaReport {
         total_kge: sum(&[Group::Core, Group::Extension, Group::Interface]),
         core_kge: sum(&[Group::Core]),
         extension_kge: sum(&[Group::Extension]),
         staging_kge: staging_ge / 1000.0,
         interface_kge: sum(&[Group::Interface]),
-        delay_ps,
+        delay_ps: paths.own_ps,
         path_ps,
         clock: Clock::new(&machine.core, path_ps),
         flip_flops,
         staging_flip_flops,
         trust: items.iter().map(|item| item.trust).min().unwrap_or_default(),
         items,
-    })
+    };
+    Ok((report, interface_flip_flops))
 }
 
 /// The six-input look-up tables that the extensions' own modules take on an FPGA, or None if one

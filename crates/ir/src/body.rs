@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use crate::{BinaryOp, Bits, Layout, SpaceId, StateId, UnaryOp};
+use crate::{BinaryOp, Bits, Layout, Slot, SpaceId, StateId, UnaryOp};
 
 /// An operation whose loops tick this often is stopped as endless.
 pub const MOST_TICKS: u64 = 1 << 20;
@@ -31,6 +31,21 @@ pub struct Body {
     pub is_counted: bool,
     /// It belongs to an extension that was added to the core.
     pub is_added: bool,
+    /// Where the engines note each run of it. Like `busy_until`, that is no part of the hardware.
+    pub log: Option<Log>,
+}
+
+/// Slots that say how often a body has run, and with what it last did.
+#[derive(Clone, Copy, Debug)]
+pub struct Log {
+    /// The count. After it come the first two inputs, and then `access_bits`.
+    pub first: Slot,
+    /// The width of the access that the body serves.
+    pub access_bits: u32,
+}
+
+impl Log {
+    pub const SLOTS: u32 = 4;
 }
 
 #[derive(Clone, Debug, Default)]

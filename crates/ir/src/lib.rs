@@ -22,7 +22,7 @@ mod verify;
 
 pub use bits::{Bits, MOST_BITS, MOST_DIVIDED_BITS};
 pub use body::{
-    Access, Argument, Block, Body, Class, Counter, Event, Expr, Hazards, Library, MOST_TICKS,
+    Access, Argument, Block, Body, Class, Counter, Event, Expr, Hazards, Library, Log, MOST_TICKS,
     Message, Stmt, Table, TrapId, Value,
 };
 pub use evaluate::{Evaluator, Halt, Watcher};

@@ -70,7 +70,7 @@ impl FlipFlops {
                 state: sim.hart.state_slots().to_vec(),
                 latches: vec![0; netlist.latches.limb_count()],
             },
-            watched: slots.collect(),
+            watched: slots.filter(|&slot| !isa.log_slots().contains(&(slot as usize))).collect(),
             written: Vec::new(),
             epoch: sim.code.epoch(),
             edges: Vec::new(),

@@ -81,24 +81,27 @@ impl<'a> Workshop<'a> {
         Ok(Machine { core, isa, first_extension, spec: spec.clone(), isa_key: loaded.key.clone() })
     }
 
-    /// Makes the area and the clock follow what has changed since the core's files stated them.
+    /// Makes the area, the clock and the energy follow what has changed since the core's files stated them.
     fn price(&mut self, core: &mut Core, loaded: &Descriptions) -> Result<()> {
         let mut earlier = |then: &Option<Arc<Core>>| {
             let Some(then) = then.clone() else { return Ok(None) };
             Ok::<_, Error>(Some((self.descriptions(&then, &MachineSpec::default(), &[])?, then)))
         };
         let [priced, clocked] = [earlier(&core.priced)?, earlier(&core.clocked)?];
+        let stated_kge = core.powered.as_ref().map(|then| then.area.logic_kge());
         let varies = core.pipeline.extra_cycles().next().is_some();
         let needs_extras = priced.is_some() || clocked.is_some() || (varies && !core.has_period());
         let now = Structure { core, extras: needs_extras.then(|| loaded.extras(core)) };
         let [priced, clocked] = [&priced, &clocked].map(|it| {
             it.as_ref().map(|(loaded, core)| Structure { core, extras: Some(loaded.extras(core)) })
         });
-        let mut area = core.area.clone();
+        let (mut area, kge_before) = (core.area.clone(), core.area.logic_kge());
         priced.inspect(|then| area.follow(&now, then, register_bits(&loaded.isa)));
         loaded.more_register_bits.inspect(|&bits| area.change_registers(bits));
         (core.area, core.clock) = (area, Clock::follow(&now, clocked.as_ref()));
-        Ok(())
+        let unchanged = loaded.more_register_bits.filter(|&bits| bits != 0.0).map(|_| kge_before);
+        core.energy.follow(core.area.logic_kge(), stated_kge.or(unchanged));
+        core.energy.check_mnemonics(&loaded.isa)
     }
 
     fn descriptions(
@@ -114,14 +117,29 @@ impl<'a> Workshop<'a> {
         let of_core = (Vec::from_iter(isa), Vec::from_iter(parameters), Vec::from_iter(latencies));
         let added = (&spec.extensions, settings, &spec.relative_to);
         let key = format!("{:?}", (&core.family, of_core, added));
-        if !self.loaded.contains_key(&key) {
-            if self.loaded.len() == MOST_KEPT {
-                self.loaded.clear();
+        let mut load_once = |key: String| {
+            if !self.loaded.contains_key(&key) {
+                if self.loaded.len() == MOST_KEPT {
+                    self.loaded.clear();
+                }
+                self.loaded
+                    .insert(key.clone(), load(self.files, &key, core, spec, settings)?.into());
             }
-            self.loaded.insert(key.clone(), load(self.files, &key, core, spec, settings)?.into());
+            Ok::<_, Error>(self.loaded[&key].clone())
+        };
+        let loaded = load_once(key.clone())?;
+        if !borrows(&loaded.isa) {
+            return Ok(loaded);
         }
-        Ok(self.loaded[&key].clone())
+        let timing = ["alu", "mul", "mulh"]
+            .map(|it| &core.pipeline.classes[it])
+            .map(|it| (it.cycles, it.latency, it.busy));
+        load_once(format!("{key}{timing:?}"))
     }
+}
+
+fn borrows(isa: &Isa) -> bool {
+    isa.modules().iter().any(|module| module.borrows)
 }
 
 impl Descriptions {
@@ -178,7 +196,11 @@ fn load(
     let of_family = modules[..core.isa.len()].iter().filter(|&&id| isa[id].is_family);
     let own = modules[..own].iter().chain(of_family);
     let first_extension = own.map(|id| id.0 + 1).max().unwrap_or(0);
-    isa.count_unit_cycles_from(ModuleId(first_extension));
+    isa.add_from(ModuleId(first_extension));
+    if borrows(&isa) {
+        let extras = extras::sample(&isa, first_extension, &[]);
+        isa.lend(Structure { core, extras: Some(&extras) }.loan_terms());
+    }
     if isa.family().name != core.family {
         let title = format!(
             "`{}` says that it is {}, but its `isa` is {}",
@@ -190,7 +212,7 @@ fn load(
     }
     let has_own_latency = request.extra_cycles.iter().any(|(_, it)| !it.file.location.is_shipped());
     for module in isa.modules() {
-        if has_own_latency || !module.file.location.is_shipped() {
+        if has_own_latency || module.borrows || !module.file.location.is_shipped() {
             isa.check(module.id)?;
         }
     }

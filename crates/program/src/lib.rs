@@ -35,6 +35,8 @@ pub struct Program {
     pub code_bytes: u64,
     /// The size of the read-only data outside the code ranges.
     pub table_bytes: u64,
+    /// The size of the variables, if the file says.
+    pub variable_bytes: u64,
     pub symbols: Symbols,
     pub abi: Abi,
     /// The whole file, for readers of its debugging information.
@@ -130,6 +132,7 @@ impl Program {
             code_ranges: std::iter::once(address..end).collect(),
             code_bytes: size.into(),
             table_bytes: 0,
+            variable_bytes: 0,
             symbols: Symbols::default(),
             abi: Abi::default(),
             raw: code.into(),

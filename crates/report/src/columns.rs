@@ -32,9 +32,9 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
     ];
     columns.extend(results.study.axes.iter().map(axis));
     columns.push(column("status", |row| json!(row.point.outcome.status())));
-    // This one stands last, since scripts may count the columns before it.
-    const LAST: Metric = Metric::TimeSpeedup;
-    columns.extend(Metric::all().filter(|&it| it != LAST).map(metric));
+    // These stand last, since scripts may count the columns before them.
+    let is_last = |it: &Metric| *it == Metric::TimeSpeedup || *it >= Metric::EnergyNj;
+    columns.extend(Metric::all().filter(|it| !is_last(it)).map(metric));
     columns.extend([
         column("front", |row| json!(ranking.fronts[row.standing.front].name)),
         column("pareto", |row| json!(row.standing.pareto)),
@@ -43,16 +43,18 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
         column("within_limits", |row| json!(row.standing.within_limits)),
         column("checked", |row| json!(row.point.outcome.figures().is_some_and(|it| it.checked))),
     ]);
-    columns.extend(Model::ALL.map(|model| {
+    let trust = |model: Model| {
         column(model.column(), move |row| {
             json!(row.design.hardware.as_ref().and_then(|it| model.trust(it)))
         })
-    }));
+    };
+    columns.extend([Model::Timing, Model::Area, Model::Clock].map(trust));
     columns.extend([
         column("slows_core", |row| json!(row.slows_core())),
         column("cause", |row| json!(row.point.outcome.cause())),
-        metric(LAST),
     ]);
+    columns.extend(Metric::all().filter(is_last).map(metric));
+    columns.extend([Model::Energy, Model::CoreEnergy].map(trust));
     columns
 }
 
@@ -68,6 +70,10 @@ pub fn detailed_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<C
     };
     let mut columns = columns(results, ranking);
     columns.push(Column { name: "stalls", cell: Box::new(stalls) });
+    let energy = |row: Row| {
+        json!(row.point.outcome.figures().and_then(|it| it.energy(row.design.hardware.as_ref()?)))
+    };
+    columns.push(Column { name: "energy", cell: Box::new(energy) });
     let bytes = |row: Row| json!(row.point.outcome.figures().and_then(|it| it.processed_bytes));
     columns.push(Column { name: "processed_bytes", cell: Box::new(bytes) });
     columns.push(Column { name: "machine", cell: Box::new(|row| json!(row.point.machine)) });

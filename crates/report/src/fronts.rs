@@ -57,6 +57,9 @@ fn figures(results: &Results, rows: &[Row]) -> Vec<Metric> {
     let is_timed = clocks_differ || study.speed() == Metric::TimeNs;
     let mut figures = vec![study.speed(), study.speedup(), Metric::Cycles];
     figures.extend([Metric::ClockPs, Metric::TimeNs].into_iter().filter(|_| is_timed));
+    figures.extend(
+        Some(Metric::EnergyNj).filter(|&it| rows.iter().any(|row| row.value(it).is_some())),
+    );
     figures.push(Metric::CodeBytes);
     figures.extend(study.objectives.iter().filter(|&&it| it != Metric::AreaKge));
     figures.extend([Metric::AreaKge, Metric::AddedKge]);

@@ -18,11 +18,26 @@ pub fn trust_sentence(results: &Results) -> String {
         true => remark.replacen(',', ";", 1),
         false => remark.to_owned(),
     };
+    let memories = if results.study.count_memory {
+        ", with program and data memory"
+    } else {
+        ", without program and data memory"
+    };
     format!(
-        "Cycles: {cycles}{}. Areas: {areas}{}.",
+        "Cycles: {cycles}{}. Areas: {areas}{}.{}",
         remark(&cycles, if is_extended { Label::AS_DESCRIBED } else { "" }),
-        remark(&areas, ", without program and data memory"),
+        remark(&areas, memories),
+        energy_sentence(results).unwrap_or_default(),
     )
+}
+
+fn energy_sentence(results: &Results) -> Option<String> {
+    let bases =
+        results.machines.iter().filter_map(|design| design.hardware.as_ref()?.energy.as_ref());
+    let trust = bases.clone().map(|it| it.trust()).min()?;
+    let processes: IndexSet<&str> =
+        bases.flat_map(|it| it.named().map(|(_, basis)| &*basis.process)).collect();
+    Some(format!(" Energy: {trust} ({}).", Vec::from_iter(processes).join("; ")))
 }
 
 /// The label that all the machines have, or else each label with its machines.

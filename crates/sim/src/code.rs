@@ -120,8 +120,14 @@ impl Code {
                 stack.keep_peak(&mut flat, self.before(pc).take(MOST_TRACED).map(|it| &it.flat));
             }
             let is_added = fetched.is_ok_and(|(id, _)| self.is_added[isa[id].module.0]);
-            let template =
-                Arc::new(Template::new(fetched.ok(), &body, flat, is_added, ledger.pipeline()));
+            let template = Arc::new(Template::new(
+                isa,
+                fetched.ok(),
+                &body,
+                flat,
+                is_added,
+                ledger.pipeline(),
+            ));
             self.templates
                 .extend(key.filter(|_| !template.flat.is_placed).map(|it| (it, template.clone())));
             template

@@ -36,6 +36,9 @@ pub struct Template {
     pub flat: Flat,
     /// None if the bytes are no instruction, or cannot be fetched.
     pub instruction: Option<(InstructionId, u64)>,
+    is_added: bool,
+    /// Other than the distance of a jump.
+    pub(crate) has_negative_constant: bool,
     pub class: ClassId,
     /// Where its operand-dependent latency is booked.
     latency_cause: Cause,
@@ -113,6 +116,7 @@ impl Decoded {
 
 impl Template {
     pub(crate) fn new(
+        isa: &Isa,
         instruction: Option<(InstructionId, u64)>,
         body: &Body,
         mut flat: Flat,
@@ -141,7 +145,25 @@ impl Template {
             Cause::Extension if !is_added => Cause::DataHazard,
             cause => cause,
         };
-        Template { flat, instruction, class, latency_cause, branch_kind, fixed_target }
+        let is_negative = |(id, word): (InstructionId, u64)| {
+            isa[id].encoding.fields.iter().any(|field| field.number(word) < 0)
+        };
+        let has_negative_constant = branch_kind.is_none() && instruction.is_some_and(is_negative);
+        Template {
+            flat,
+            instruction,
+            is_added,
+            has_negative_constant,
+            class,
+            latency_cause,
+            branch_kind,
+            fixed_target,
+        }
+    }
+
+    /// Which it is, if it is an added extension's.
+    pub(crate) fn added_instruction(&self) -> Option<InstructionId> {
+        Some(self.instruction.filter(|_| self.is_added)?.0)
     }
 
     pub fn cause_of(&self, why: Hold) -> Cause {

@@ -169,10 +169,18 @@ impl Execution<'_> {
         if self.nesting == 0 && self.hart.isa.layout()[access.space].has_ram {
             self.record.transfers.push(Transfer { access, address, value });
             self.time_by_address(access, start);
-        } else if let Some(probe) = &mut self.probe {
-            probe.nested_transfer(Transfer { access, address, value });
+        } else {
+            self.show_nested(Transfer { access, address, value });
         }
         Ok(value)
+    }
+
+    #[cold]
+    fn show_nested(&mut self, transfer: Transfer) {
+        self.probe.iter_mut().for_each(|probe| probe.nested_transfer(transfer));
+        if let Some(loads) = self.ledger.sampler.as_mut().and_then(|it| it.nested_loads.as_mut()) {
+            loads.extend((!transfer.access.is_store).then_some(transfer.value));
+        }
     }
 
     #[inline]

@@ -40,8 +40,10 @@ impl HangWatch {
         }
         let (pc, context, state) = (hart.position.pc, hart.position.context, hart.state_slots());
         let (old_pc, old_context, old_state) = &self.remembered;
-        // The count of unit cycles only ever grows, and no program can read it.
-        let is_same = |slot| slot == Layout::UNIT_CYCLES.index() || state[slot] == old_state[slot];
+        // These counts only ever grow, and no program can read them.
+        let is_count =
+            |slot| slot == Layout::UNIT_CYCLES.index() || hart.isa.log_slots().contains(&slot);
+        let is_same = |slot: usize| state[slot] == old_state[slot] || is_count(slot);
         if self.watched > 0
             && (pc, context) == (*old_pc, *old_context)
             && (0..state.len()).all(is_same)

@@ -17,7 +17,11 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::counter::Counters;
-use crate::{Charge, Counter, Decoded, ProfileRow, Shadows, SiteId, StateNumber, StepId, Tally};
+use crate::sample::Sampler;
+use crate::work::WorkAccounts;
+use crate::{
+    Charge, Counter, Decoded, ProfileRow, Shadows, SiteId, StateNumber, StepId, Tally, Work,
+};
 
 /// One way for one instruction to go through the pipeline. It is all that running that instruction
 /// reads here, and fits one line of the host's cache.
@@ -70,6 +74,8 @@ pub enum Span {
 struct Account {
     address: u32,
     length: u32,
+    /// The number of its [`Work`].
+    work: u32,
     /// By [`Span`].
     holds: Option<Box<[Stalls; 2]>>,
 }
@@ -92,7 +98,13 @@ pub struct Ledger {
     closed: [Vec<ProfileRow>; 2],
     closed_holds: [Stalls; 2],
     closed_events: [u64; Event::ALL.len()],
+    work: WorkAccounts,
     is_measuring: bool,
+    /// The instructions that were not measured, up to the last change of that; or else those that were.
+    other_instructions: u64,
+    pub(crate) sampler: Option<Box<Sampler>>,
+    /// How many instructions will have retired before the next that it has to see.
+    pub(crate) next_sampled: u64,
     counters: Counters,
     is_unsettled: bool,
     /// The cycles and instructions that were run and then rewound.
@@ -117,7 +129,11 @@ impl Ledger {
             closed: Default::default(),
             closed_holds: Default::default(),
             closed_events: Default::default(),
+            work: WorkAccounts::default(),
             is_measuring: false,
+            other_instructions: 0,
+            sampler: None,
+            next_sampled: u64::MAX,
             counters: Counters::default(),
             is_unsettled: false,
             undone: (0, 0),
@@ -175,7 +191,15 @@ impl Ledger {
 
     pub(crate) fn open_account(&mut self, decoded: &Decoded) {
         let (address, length) = (decoded.pc, decoded.next_pc.wrapping_sub(decoded.pc));
-        self.accounts.push(Account { address, length, holds: None });
+        self.accounts.push(Account {
+            address,
+            length,
+            work: self.work.number_of(decoded),
+            holds: None,
+        });
+        if self.sampler.as_ref().is_some_and(|sampler| sampler.wants(decoded)) {
+            self.next_sampled = 0;
+        }
         self.first_steps.push(NO_STEP);
     }
 
@@ -286,8 +310,23 @@ impl Ledger {
     /// Starts or stops adding to [`Span::Measured`].
     pub fn measure(&mut self, is_on: bool) {
         self.settle();
-        self.is_measuring = is_on;
+        if mem::replace(&mut self.is_measuring, is_on) != is_on {
+            self.other_instructions = self.instructions.saturating_sub(self.other_instructions);
+        }
         self.shadows.iter_mut().for_each(|shadows| shadows.is_measuring = is_on);
+        self.plan_sampling();
+    }
+
+    /// None unless it is measuring now.
+    pub(crate) fn measured_instructions(&self) -> Option<u64> {
+        self.is_measuring.then(|| self.instructions.saturating_sub(self.other_instructions))
+    }
+
+    pub(crate) fn plan_sampling(&mut self) {
+        let sampling = self.sampler.as_ref().zip(self.measured_instructions());
+        self.next_sampled = sampling.map_or(u64::MAX, |(sampler, measured)| {
+            self.instructions + sampler.next_window(measured).0
+        });
     }
 
     /// Multiplies the counters out.
@@ -327,6 +366,7 @@ impl Ledger {
             let closed = mem::take(&mut self.closed[span as usize]);
             self.closed[span as usize] = self.with_open_rows(closed, span);
         }
+        self.work.close(self.open_work().collect());
         self.closed_holds = [Span::Whole, Span::Measured].map(|span| self.holds(span));
         if let Some(shadows) = &mut self.shadows {
             shadows.multiply_out(
@@ -396,6 +436,24 @@ impl Ledger {
     /// The instructions that took any time, in order of address.
     pub fn profile(&self, span: Span) -> Vec<ProfileRow> {
         self.with_open_rows(self.closed[span as usize].clone(), span)
+    }
+
+    fn open_work(&self) -> impl Iterator<Item = (u32, u32, u64)> {
+        let rows = (0..).map(SiteId).zip(&self.accounts).map(|(site, account)| {
+            let retiring = self.steps_of(site).filter(|(_, step)| step.retires);
+            (account.address, account.work, retiring.map(|(_, step)| step.measured).sum())
+        });
+        rows.filter(|&(.., count)| count > 0)
+    }
+
+    /// How often each kind of instruction has retired in [`Span::Measured`].
+    pub fn work(&self) -> Vec<(Work, u64)> {
+        self.work.totals(self.open_work())
+    }
+
+    /// The same with each one's address, in no order.
+    pub fn work_by_address(&self) -> impl Iterator<Item = (u32, Work, u64)> {
+        self.work.by_address(self.open_work())
     }
 
     pub fn tally(&self) -> Tally {

@@ -218,6 +218,11 @@ impl Sim {
         self.hart.slots[Layout::UNIT_CYCLES.index()]
     }
 
+    /// How often each of [`Isa::logs`] has run.
+    pub fn logged_runs(&self) -> impl Iterator<Item = u64> {
+        self.isa().logs().iter().map(|(_, count)| self.hart.slots[count.index()])
+    }
+
     /// The bits that descriptions have drawn with `random`.
     pub fn random_bits(&self) -> u64 {
         self.hart.slots[Layout::RANDOM_BITS.index()]

@@ -46,14 +46,16 @@ impl Sim {
     /// From this cycle on, instructions have to go through [`Sim::step`].
     #[inline]
     pub fn next_event(&self) -> u64 {
-        self.around.alarm.saturating_sub(self.around.alarm_reach).min(self.hang.due)
+        self.around.alarm.saturating_sub(self.around.alarm_reach).min(self.next_watch())
     }
 
     /// An instruction is ordinary if it begins before this cycle, and before the alarm by more than
     /// its [window](crate::Step::interrupt_window).
     #[inline]
     pub fn next_watch(&self) -> u64 {
-        self.hang.due
+        // No instruction takes less than a cycle.
+        let unsampled = self.ledger.next_sampled.saturating_sub(self.ledger.instructions());
+        self.hang.due.min(self.ledger.cycles().saturating_add(unsampled))
     }
 
     /// If the alarm comes in time to take the place of the hart's [site](Sim::site), the
@@ -108,6 +110,18 @@ impl Sim {
 
     #[inline(always)]
     fn step_at<const IS_PACKED: bool>(
+        &mut self,
+        site: SiteId,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(), Stop> {
+        match self.ledger.instructions() >= self.ledger.next_sampled {
+            true => self.step_sampled(site, probe),
+            false => self.step_unsampled::<IS_PACKED>(site, probe),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn step_unsampled<const IS_PACKED: bool>(
         &mut self,
         site: SiteId,
         probe: Option<&mut (dyn Probe + 'static)>,

@@ -8,7 +8,7 @@ use coresweep_source::Result;
 use crate::isa::{Entry, Trap};
 use crate::lower::{Lowering, stop};
 use crate::value::{Env, Val};
-use crate::{Argument, Fault, InstructionId, Isa, ModuleId, Pseudo};
+use crate::{Argument, Fault, InstructionId, Isa, ModuleId, OperationId, Pseudo};
 
 impl Isa {
     /// Whether the pseudo's `where` holds, given a number for each argument.
@@ -36,7 +36,13 @@ impl Isa {
     /// The body for an access to the register with this index, which must allow it.
     pub fn register_body(&self, index: usize, access: Access) -> Arc<Body> {
         let output = if access.is_store { 0 } else { access.width };
-        self.lowered(Entry::Register(index, access), output, || self.lower_register(index, access))
+        let operation = OperationId::Access { register: index, is_store: access.is_store };
+        self.lowered(Entry::Register(index, access), output, || {
+            Ok(Body {
+                log: self.log(operation, access.width),
+                ..self.lower_register(index, access)?
+            })
+        })
     }
 
     pub(crate) fn lower_register(&self, index: usize, access: Access) -> Result<Body> {
@@ -56,7 +62,10 @@ impl Isa {
     }
 
     pub fn trap_body(&self, id: TrapId) -> Arc<Body> {
-        self.lowered(Entry::Trap(id), 0, || self.lower_trap(&self.traps[id.0 as usize]))
+        self.lowered(Entry::Trap(id), 0, || {
+            let log = self.log(OperationId::Trap(id), 0);
+            Ok(Body { log, ..self.lower_trap(&self.traps[id.0 as usize])? })
+        })
     }
 
     pub(crate) fn lower_trap(&self, trap: &Trap) -> Result<Body> {

@@ -4,14 +4,14 @@ use std::ops::Index;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use coresweep_family::Family;
-use coresweep_ir::{Access, Body, Class, Layout, Space, SpaceId, TrapId};
+use coresweep_ir::{Access, Body, Class, Layout, Slot, Space, SpaceId, TrapId};
 use coresweep_source::Span;
 use rustc_hash::FxHashMap;
 
 use crate::scope::Scope;
 use crate::syntax::ast;
 use crate::value::Closure;
-use crate::{Encoding, Module, ModuleId, Pseudo, Template};
+use crate::{Encoding, LoanTerms, Module, ModuleId, OperationId, Pseudo, Template};
 
 #[derive(Default)]
 pub struct Isa {
@@ -27,8 +27,9 @@ pub struct Isa {
     /// The core's operand-dependent latency for each class that has one.
     pub(crate) extra_cycles: FxHashMap<Arc<str>, ast::Expr>,
     pub(crate) tests: Vec<(ast::Name, Closure<ast::Expr>)>,
-    /// The first module whose operations count as a unit's own cycles.
-    pub(crate) first_counted: Option<ModuleId>,
+    pub(crate) first_added: Option<ModuleId>,
+    pub(crate) logs: Vec<(OperationId, Slot)>,
+    pub(crate) loan_terms: LoanTerms,
     pub(crate) lowered: Mutex<FxHashMap<Entry, Arc<Body>>>,
 }
 
@@ -134,10 +135,9 @@ impl Isa {
         &self.layout
     }
 
-    /// Has the operations of `first` and all later modules add up their cycles in
-    /// [`Layout::UNIT_CYCLES`]. It must come before any body is asked for.
-    pub fn count_unit_cycles_from(&mut self, first: ModuleId) {
-        self.first_counted = Some(first);
+    /// It must come before the body of an operation that borrows is asked for.
+    pub fn lend(&mut self, terms: LoanTerms) {
+        self.loan_terms = terms;
     }
 
     /// Each comes after those that it imports.
@@ -215,7 +215,7 @@ impl Isa {
     }
 
     pub(crate) fn is_added(&self, module: ModuleId) -> bool {
-        self.first_counted.is_some_and(|first| module >= first)
+        self.first_added.is_some_and(|first| module >= first)
     }
 
     pub fn trap_name(&self, id: TrapId) -> &str {

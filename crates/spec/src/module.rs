@@ -22,11 +22,24 @@ pub struct Module {
     pub states: Vec<StateId>,
     /// The part of that which only holds data on its way between the core and the unit.
     pub staging: Vec<StateId>,
+    /// The part that is SRAM.
+    pub srams: Vec<Sram>,
+    /// Its clock stops while it is idle.
+    pub is_gated: bool,
+    /// It may call for the core's adder or multiplier, so that its bodies depend on [the core](crate::Isa::lend).
+    pub borrows: bool,
     /// The files that it imports itself.
     pub imports: Vec<ModuleId>,
     /// If it can detach: see [`Body::busy_until`](coresweep_ir::Body::busy_until).
     pub busy_until: Option<StateId>,
     pub(crate) scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sram {
+    pub words: StateId,
+    /// The word that was last read, from the clock edge after that.
+    pub output: StateId,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

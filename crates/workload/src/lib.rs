@@ -40,7 +40,7 @@ pub use engine::Engine;
 pub use inputs::{InputValue, Inputs};
 pub use load::read_manifest;
 pub use manifest::{Region, workload_schema};
-pub use measurement::{Measurement, Status};
+pub use measurement::{Activity, Measurement, Status};
 pub use options::RunOptions;
 pub use run::Run;
 pub use secrets::{Specimen, VariedInput, share};

@@ -1,7 +1,10 @@
 //! What one run of one variant gave.
 
-use coresweep_sim::{ProfileRow, Tally};
+use std::sync::Arc;
+
+use coresweep_sim::{ProfileRow, Sample, Tally, Work};
 use coresweep_source::Error;
+use coresweep_spec::OperationId;
 use indexmap::IndexMap;
 
 #[derive(Clone, Debug)]
@@ -36,6 +39,18 @@ pub struct Measurement {
     pub region_code_bytes: u64,
     /// The furthest that the stack grew in the region.
     pub stack_bytes: u64,
+    /// The program's variables, and the most that it has held of a heap.
+    pub variable_bytes: u64,
+    pub activity: Arc<Activity>,
+}
+
+/// What was done in the region, whatever it took in cycles.
+#[derive(Debug, Default)]
+pub struct Activity {
+    pub work: Vec<(Work, u64)>,
+    /// How often each access and trap of the added extensions ran.
+    pub logged: Vec<(OperationId, u64)>,
+    pub sample: Sample,
 }
 
 #[derive(Clone, Debug)]

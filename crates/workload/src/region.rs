@@ -24,17 +24,20 @@ pub struct Meter {
     pub unit_cycles: u64,
     pub random_bits: u64,
     pub stack_bytes: u64,
+    /// As [`Sim::logged_runs`].
+    pub logged_runs: Vec<u64>,
 }
 
 /// The counts at the moment when the region was entered.
 struct Visit {
     unit_cycles: u64,
     random_bits: u64,
+    logged_runs: Vec<u64>,
 }
 
 impl Meter {
     pub fn new(region: Option<&Region>, program: &Program, sim: &mut Sim) -> Result<Meter> {
-        let mut meter = Meter::default();
+        let mut meter = Meter { logged_runs: sim.logged_runs().collect(), ..Meter::default() };
         match region {
             Some(region) => meter.bounds = Some(Bounds::of(region, program)?),
             None => {
@@ -72,7 +75,8 @@ impl Meter {
         self.visits += 1;
         sim.ledger.measure(true);
         let (unit_cycles, random_bits) = (sim.unit_cycles(), sim.random_bits());
-        self.open = Some(Visit { unit_cycles, random_bits });
+        self.open =
+            Some(Visit { unit_cycles, random_bits, logged_runs: sim.logged_runs().collect() });
     }
 
     /// Ends a visit, if one is open.
@@ -81,6 +85,11 @@ impl Meter {
         sim.ledger.measure(false);
         self.unit_cycles += sim.unit_cycles() - visit.unit_cycles;
         self.random_bits += sim.random_bits() - visit.random_bits;
+        for (sum, (now, before)) in
+            self.logged_runs.iter_mut().zip(sim.logged_runs().zip(visit.logged_runs))
+        {
+            *sum += now - before;
+        }
         self.stack_bytes = self.stack_bytes.max(sim.stack_peak().into());
     }
 

@@ -16,7 +16,7 @@ use crate::engine::Driver;
 use crate::inputs::Values;
 use crate::manifest::Region;
 use crate::region::{self, Meter};
-use crate::{Build, Measurement, Status, Variant, Workload, missing};
+use crate::{Activity, Build, Measurement, Status, Variant, Workload, missing};
 
 /// A run that can be interrupted looks this often whether it has been.
 const SLICE_CYCLES: u64 = 1 << 24;
@@ -73,6 +73,9 @@ impl Workload {
         let erased_by = self.end_of_erasure(&build, machine, options, &values, shadows)?;
         let (machine, mut sim) = self.boot(&build, machine, options, &values)?;
         sim.add_shadows(shadows);
+        if machine.extensions().next().is_some() {
+            sim.start_sampling();
+        }
         let meter = Meter::new(self.region(options), program, &mut sim)?;
         let driver = Driver::new(options.engine, sim);
         let breakpoints = Vec::new();
@@ -252,7 +255,11 @@ impl Run<'_> {
         let missed_mark = workload.region(self.options).and_then(|it| self.meter.missed_mark(it));
         self.meter.leave(self.driver.sim_mut());
         self.sim_mut().host_mut().flush();
+        let sample = self.sim_mut().take_sample();
         let sim = self.driver.sim();
+        let logged =
+            sim.isa().logs().iter().map(|it| it.0).zip(self.meter.logged_runs.iter().copied());
+        let activity = Activity { work: sim.ledger.work(), logged: logged.collect(), sample };
         let program = sim.program();
         let profile = sim.ledger.profile(Span::Measured);
         let missed_mark = missed_mark.or_else(|| {
@@ -299,6 +306,8 @@ impl Run<'_> {
             region_code_bytes: region::code_bytes(&profile, program),
             profile,
             stack_bytes: self.meter.stack_bytes,
+            variable_bytes: program.variable_bytes + u64::from(sim.host().peak_heap_bytes()),
+            activity: activity.into(),
         };
         if measured.status.is_ok() {
             let difference = match workload.read_outputs(sim, program) {

@@ -1,4 +1,4 @@
-//! `coresweep profile`: where the cycles of the measured region go.
+//! `coresweep profile`: where the cycles and the energy of the measured region go.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use coresweep_workload::Status;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::costs::{Costs, EnergyReport, nanojoules};
 use crate::job::ProgramArguments;
 use crate::machine::machine_name;
 use crate::run_report::{exit_code, failure, stalls};
@@ -39,6 +40,9 @@ struct Profile {
     status: &'static str,
     cycles: u64,
     stalls: IndexMap<String, u64>,
+    /// A machine that is too large to estimate has none.
+    #[serde(flatten)]
+    energy: Option<EnergyReport>,
     functions: Vec<Row>,
     /// Empty if the program was built without `-g`.
     lines: Vec<Row>,
@@ -56,14 +60,19 @@ struct Row {
     cycles: u64,
     instructions: u64,
     stalls: IndexMap<String, u64>,
+    energy_nj: Option<f64>,
 }
 
 impl Row {
-    fn new(name: String, tally: Tally) -> Row {
-        let Tally { cycles, instructions, .. } = tally;
-        Row { name, address: None, function: None, cycles, instructions, stalls: stalls(&tally) }
+    fn new(name: String, tally: Tally, energy_nj: Option<f64>) -> Row {
+        let (Tally { cycles, instructions, .. }, stalls) = (tally, stalls(&tally));
+        let energy_nj = energy_nj.map(coresweep_energy::rounded);
+        Row { name, address: None, function: None, cycles, instructions, stalls, energy_nj }
     }
 }
+
+/// One instruction, with its energy.
+type Entry<'a> = (&'a ProfileRow, Option<f64>);
 
 impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
@@ -87,22 +96,29 @@ impl Arguments {
         let all = run.sim().profile().into_iter().map(|row| row.address);
         let mut texts: IndexMap<u32, String> =
             all.map(|at| (at, run.sim().disassemble(at))).collect();
+        run.sim_mut().ledger.settle();
+        let work = Vec::from_iter(run.sim().ledger.work_by_address());
         let measured = run.finish(stop)?;
 
-        let rows = &measured.profile;
-        let addresses: Vec<u32> = rows.iter().map(|row| row.address).collect();
+        let costs = Costs::new(&job.machine, &measured).ok();
+        let energies = costs.as_ref().map(|it| it.tariff().by_row(work, it.area().clock.period_ps));
+        let mut energies = energies.into_iter().flatten();
+        let rows: &[Entry] =
+            &Vec::from_iter(measured.profile.iter().map(|row| (row, energies.next())));
+        let addresses: Vec<u32> = rows.iter().map(|(row, _)| row.address).collect();
         let lines = program.source_lines(&addresses).into_iter().flatten();
         let lines =
             lines.map(|it| it.map_or("(unknown)".into(), |it| format!("{}:{}", it.file, it.line)));
-        let instruction = |row: &ProfileRow| Row {
+        let instruction = |&(row, nj): &Entry| Row {
             address: Some(row.address),
             function: Some(program.function_name(row.address).into()),
-            ..Row::new(texts.swap_remove(&row.address).unwrap_or_default(), row.tally())
+            ..Row::new(texts.swap_remove(&row.address).unwrap_or_default(), row.tally(), nj)
         };
         let profile = Profile {
             status: measured.status.name(),
             cycles: measured.region.cycles,
             stalls: stalls(&measured.region),
+            energy: costs.map(|it| it.energy()),
             functions: grouped(rows, addresses.iter().map(|&at| program.function_name(at).into())),
             lines: grouped(rows, lines),
             addresses: costliest_first(rows.iter().map(instruction)),
@@ -115,6 +131,9 @@ impl Arguments {
                 "{} on {machine}: {} cycles",
                 job.workload.name, profile.cycles
             ))?;
+            if let Some(energy) = &profile.energy {
+                terminal::print(terminal::columns(energy.rows(), &[1]))?;
+            }
             terminal::print(profile.tables(self.top))?;
         }
         failure(&measured.status).into_iter().for_each(terminal::note);
@@ -134,13 +153,13 @@ fn costliest_first(rows: impl Iterator<Item = Row>) -> Vec<Row> {
     rows
 }
 
-fn grouped(rows: &[ProfileRow], names: impl Iterator<Item = String>) -> Vec<Row> {
-    let mut groups: IndexMap<String, Tally> = IndexMap::new();
-    for (row, name) in rows.iter().zip(names) {
-        let total = groups.entry(name).or_default();
-        *total = *total + row.tally();
+fn grouped(rows: &[Entry], names: impl Iterator<Item = String>) -> Vec<Row> {
+    let mut groups: IndexMap<String, (Tally, Option<f64>)> = IndexMap::new();
+    for ((row, nj), name) in rows.iter().zip(names) {
+        let (tally, energy) = groups.entry(name).or_default();
+        (*tally, *energy) = (*tally + row.tally(), nj.map(|nj| nj + energy.unwrap_or_default()));
     }
-    costliest_first(groups.into_iter().map(|(name, tally)| Row::new(name, tally)))
+    costliest_first(groups.into_iter().map(|(name, (tally, nj))| Row::new(name, tally, nj)))
 }
 
 impl Profile {
@@ -170,27 +189,31 @@ impl Profile {
         top: usize,
         label: impl Fn(&Row) -> String,
     ) -> String {
-        let cells = |label: String, cycles: u64, instructions: u64, stalls: Vec<String>| {
+        let cells = |label: String, rows: &[Row], stalls: Vec<String>| {
+            let sum = |of: fn(&Row) -> u64| rows.iter().map(of).sum::<u64>();
+            let (cycles, instructions) = (sum(|row| row.cycles), sum(|row| row.instructions));
             let share = format!("{:.1}%", 100.0 * cycles as f64 / self.cycles.max(1) as f64);
-            vec![cycles.to_string(), share, instructions.to_string(), label, stalls.join(", ")]
+            let energy = rows.iter().map(|row| row.energy_nj).sum::<Option<f64>>().map(nanojoules);
+            vec![
+                cycles.to_string(),
+                share,
+                instructions.to_string(),
+                energy.unwrap_or_default(),
+                label,
+                stalls.join(", "),
+            ]
         };
         let (shown, rest) = rows.split_at(top.min(rows.len()));
-        let mut table =
-            vec![["cycles", "share", "instructions", noun, "stalls"].map(String::from).to_vec()];
+        let mut table = vec![
+            ["cycles", "share", "instructions", "nJ", noun, "stalls"].map(String::from).to_vec(),
+        ];
         table.extend(shown.iter().map(|row| {
             let stalls = row.stalls.iter().map(|(cause, cycles)| format!("{cause} {cycles}"));
-            cells(label(row), row.cycles, row.instructions, stalls.collect())
+            cells(label(row), std::slice::from_ref(row), stalls.collect())
         }));
         if !rest.is_empty() {
-            let sum = |of: fn(&Row) -> u64| rest.iter().map(of).sum();
-            let label = format!("({} more)", rest.len());
-            table.push(cells(
-                label,
-                sum(|row| row.cycles),
-                sum(|row| row.instructions),
-                Vec::new(),
-            ));
+            table.push(cells(format!("({} more)", rest.len()), rest, Vec::new()));
         }
-        terminal::columns(table, &[0, 1, 2])
+        terminal::columns(table, &[0, 1, 2, 3])
     }
 }

@@ -37,11 +37,13 @@ pub(super) fn find(
         let (machine, on_front) = (point.machine, standings[index].pareto);
         let design = &machines[machine];
         let time_ns = Metric::TimeNs.of(design, point).unwrap_or_default();
-        Some(Entrant { machine, design, hardware: design.hardware.as_ref()?, on_front, time_ns })
+        let (hardware, area_kge) = (design.hardware.as_ref()?, Metric::AreaKge.of(design, point)?);
+        Some(Entrant { machine, design, hardware, area_kge, on_front, time_ns })
     };
     let mut entrants: Vec<Entrant> = rivals.iter().filter_map(entrant).collect();
     entrants.sort_by_key(|it| (it.circuit(), !it.on_front, it.time_ns.to_bits()));
     entrants.dedup_by_key(|entrant| entrant.circuit());
+    entrants.sort_by_key(|entrant| entrant.area_kge.to_bits());
 
     let mut calls = Vec::new();
     if study.ranks_by_time() {
@@ -71,6 +73,8 @@ struct Entrant<'a> {
     machine: usize,
     design: &'a Design,
     hardware: &'a Hardware,
+    /// With any memories.
+    area_kge: f64,
     on_front: bool,
     time_ns: f64,
 }
@@ -89,7 +93,7 @@ impl<'a> Entrant<'a> {
             |it: &Hardware| it.estimated_kge - f64::from(same_core) * it.estimated_core_kge;
         (self.on_front || larger.on_front).then(|| CloseCall {
             machines: [self.machine, larger.machine],
-            difference_kge: thousandths(b.area_kge - a.area_kge),
+            difference_kge: thousandths(larger.area_kge - self.area_kge),
             error_kge: thousandths(estimated(a).max(estimated(b)) * ESTIMATE_ERROR),
             time,
         })

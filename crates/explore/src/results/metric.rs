@@ -3,6 +3,7 @@
 //! The CSV and JSON files, the tables, the plots, the page and the manual all read this table. So a
 //! new figure is a row here, and the code that measures it.
 
+use coresweep_energy::Energy;
 use coresweep_hw::Speed;
 use coresweep_machine::Label;
 use coresweep_workload::Measurement;
@@ -10,8 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Design, Figures, Hardware, Point, thousandths};
-use Model::{Area, Clock, Timing};
-use Source::{Counted, Difference, Gain, OfMachine, OfSpeed};
+use Model::{Area, Clock, CoreEnergy, Timing};
+use Source::{Counted, Difference, Gain, OfEnergy, OfMachine, OfPoint, OfSpeed};
 
 /// What a figure is. It serializes as an entry of `figures` in `results.json`.
 #[derive(Clone, Copy, Serialize)]
@@ -46,13 +47,21 @@ pub enum Model {
     Timing,
     Area,
     Clock,
+    /// The core's part of the energy, and all of it.
+    CoreEnergy,
+    Energy,
+    /// The area of the memories.
+    Memory,
 }
 
 #[derive(Clone, Copy)]
 enum Source {
     Counted(fn(&Measurement) -> u64),
     OfMachine(fn(&Hardware) -> Option<f64>),
+    OfPoint(fn(&Hardware, Option<&Figures>) -> Option<f64>),
     OfSpeed(fn(Speed) -> Option<f64>),
+    /// With the time in nanoseconds, and the bytes that were processed.
+    OfEnergy(fn(Energy, f64, Option<f64>) -> Option<f64>),
     /// The baseline's value over the point's.
     Gain(Metric),
     /// The point's value less the baseline's.
@@ -102,8 +111,8 @@ table! {
     }
     AreaKge "area_kge" {
         name: "Area", unit: "kGE", decimals: 2, is_whole: false, rests_on: &[Area],
-        meaning: "The core, its extensions and their interface",
-        source: OfMachine(|it| Some(it.area_kge)),
+        meaning: "The core, its extensions and their interface; and `memory_kge`",
+        source: OfPoint(|hardware, figures| Some(area_kge(hardware, figures))),
     }
     Instructions "instructions" {
         name: "Instructions",
@@ -177,6 +186,46 @@ table! {
         meaning: "The point's area less the baseline's",
         source: Difference(Metric::AreaKge),
     }
+    EnergyNj "energy_nj" {
+        name: "Energy", unit: "nJ", decimals: 1, is_whole: false, rests_on: &[Timing, Clock, Model::Energy],
+        meaning: "The sum of the four items below",
+        source: OfEnergy(|it, _, _| Some(it.total_nj())),
+    }
+    CoreEnergyNj "core_energy_nj" {
+        name: "Core's energy", unit: "nJ", decimals: 1, is_whole: false, rests_on: &[Timing, CoreEnergy],
+        meaning: "Its switching and its clock, with the interface",
+        source: OfEnergy(|it, _, _| Some(it.core)),
+    }
+    ExtensionsEnergyNj "extensions_energy_nj" {
+        name: "Extensions' energy", unit: "nJ", decimals: 1, is_whole: false, rests_on: &[Timing, Model::Energy],
+        meaning: "Their switching and their clock",
+        source: OfEnergy(|it, _, _| Some(it.extensions)),
+    }
+    MemoryEnergyNj "memory_energy_nj" {
+        name: "Memories' energy", unit: "nJ", decimals: 1, is_whole: false, rests_on: &[Timing, Model::Energy],
+        meaning: "Fetches, loads and stores, with any caches",
+        source: OfEnergy(|it, _, _| Some(it.memory)),
+    }
+    LeakageEnergyNj "leakage_energy_nj" {
+        name: "Leakage", unit: "nJ", decimals: 1, is_whole: false, rests_on: &[Timing, Clock, Model::Energy],
+        meaning: "What all of those leak in the time",
+        source: OfEnergy(|it, _, _| Some(it.leakage)),
+    }
+    PowerMw "power_mw" {
+        name: "Power", unit: "mW", decimals: 2, is_whole: false, rests_on: &[Timing, Clock, Model::Energy],
+        meaning: "The energy over the time",
+        source: OfEnergy(|it, time_ns, _| it.power_mw(time_ns)),
+    }
+    EnergyPerByteNj "energy_per_byte_nj" {
+        name: "Energy per byte", unit: "nJ", decimals: 3, is_whole: false, rests_on: &[Timing, Clock, Model::Energy],
+        meaning: "The energy over the bytes processed",
+        source: OfEnergy(|it, _, bytes| it.per_byte_nj(bytes)),
+    }
+    MemoryKge "memory_kge" {
+        name: "Memories", unit: "kGE", decimals: 2, is_whole: false, rests_on: &[Model::Memory],
+        meaning: "Those for code and data, if the study has `count_memory`",
+        source: OfPoint(|_, figures| Some(figures?.memory_kge)),
+    }
 }
 
 impl Metric {
@@ -213,7 +262,15 @@ impl Metric {
         self.definition().rests_on.contains(&Clock)
     }
 
+    pub fn is_energy(self) -> bool {
+        matches!(self.definition().source, OfEnergy(_))
+    }
+
     /// Whether it needs the bytes that a workload processes.
+    pub fn needs_bytes(self) -> bool {
+        self.is_throughput() || self == Metric::EnergyPerByteNj
+    }
+
     pub fn is_throughput(self) -> bool {
         self.definition().unit.starts_with(Metric::ThroughputMbps.definition().unit)
     }
@@ -243,6 +300,15 @@ impl Metric {
         match self.definition().source {
             Counted(_) => Some(figures?.count(self) as f64),
             OfMachine(value) => value(hardware?),
+            OfPoint(value) => value(hardware?, figures),
+            OfEnergy(value) => {
+                let (hardware, figures) = (hardware?, figures?);
+                value(
+                    figures.energy(hardware)?,
+                    speed(hardware, figures)?.time_ns,
+                    figures.processed_bytes,
+                )
+            }
             OfSpeed(value) => value(speed(hardware?, figures?)?),
             Gain(_) | Difference(_) => None,
         }
@@ -274,14 +340,15 @@ impl Metric {
 }
 
 impl Model {
-    pub const ALL: [Model; 3] = [Timing, Area, Clock];
-
     /// The column that holds its label.
     pub fn column(self) -> &'static str {
         match self {
             Timing => "cycles_trust",
             Area => "area_trust",
             Clock => "clock_trust",
+            CoreEnergy => "core_energy_trust",
+            Model::Energy => "energy_trust",
+            Model::Memory => "memory_trust",
         }
     }
 
@@ -290,11 +357,24 @@ impl Model {
             Timing => Some(hardware.cycles_trust.clone()),
             Area => Some(hardware.area_trust.clone()),
             Clock => Some(hardware.clock?.trust.into()),
+            CoreEnergy => Some(hardware.energy.as_ref()?.core.trust.into()),
+            Model::Energy => Some(hardware.energy.as_ref()?.trust().into()),
+            Model::Memory => Some(hardware.energy.as_ref()?.memory.trust.into()),
         }
     }
 }
 
 fn speed(hardware: &Hardware, figures: &Figures) -> Option<Speed> {
     let cycles = figures.count(Metric::Cycles);
-    Some(hardware.clock?.speed(cycles, figures.processed_bytes, hardware.area_kge))
+    Some(hardware.clock?.speed(cycles, figures.processed_bytes, area_kge(hardware, Some(figures))))
+}
+
+fn area_kge(hardware: &Hardware, figures: Option<&Figures>) -> f64 {
+    thousandths(hardware.area_kge + figures.map_or(0.0, |it| it.memory_kge))
+}
+
+impl Figures {
+    pub fn energy(&self, hardware: &Hardware) -> Option<Energy> {
+        Some(self.consumption?.over(speed(hardware, self)?.time_ns))
+    }
 }

@@ -14,6 +14,7 @@ mod settings;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use coresweep_energy::{Basis, Consumption, Items};
 use coresweep_hw::Clock;
 use coresweep_machine::Label;
 use coresweep_machine::timing::Cause;
@@ -44,6 +45,9 @@ pub struct Outline {
     /// By workload. One that is not named has weight 1.
     pub weights: IndexMap<String, f64>,
     pub max_cycles: u64,
+    /// The memories for code and data are part of each point's area, and no larger than it needs.
+    #[serde(default)]
+    pub count_memory: bool,
     /// What the study names but has no point for, and why.
     pub left_out: Vec<String>,
 }
@@ -75,6 +79,9 @@ pub struct Hardware {
     pub items: Vec<AreaItem>,
     pub cycles_trust: Label,
     pub area_trust: Label,
+    /// What each item of its energy rests on. Only stored shards can lack it.
+    #[serde(default)]
+    pub energy: Option<Items<Basis>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,6 +167,12 @@ pub struct Figures {
     /// What throughput is counted over. A mean of these is no whole number.
     #[serde(default)]
     pub processed_bytes: Option<f64>,
+    /// Only stored shards can lack it.
+    #[serde(default)]
+    pub consumption: Option<Consumption>,
+    /// Zero unless the study counts the memories.
+    #[serde(default)]
+    pub memory_kge: f64,
     /// Cycles by cause, without the causes that cost none.
     #[serde(with = "as_map")]
     pub stalls: Box<[(Cause, u64)]>,

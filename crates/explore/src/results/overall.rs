@@ -3,8 +3,7 @@
 //! A design is a machine with a variant that every workload has. Since each workload may as well
 //! use another variant, a machine also enters with the fastest variant of each.
 
-use std::sync::Arc;
-
+use coresweep_energy::{Consumption, Energy};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{
@@ -37,7 +36,7 @@ pub(super) fn means(
         for (variant, picks) in designs(each, fronts) {
             let eligible = picks.iter().all(|&index| each.standings[index].within_limits);
             let picks: Vec<&Point> = picks.iter().map(|&index| &each.points[index]).collect();
-            means.push((mean(variant, &picks, &weights), eligible));
+            means.push((mean(variant, &picks, &weights, &machines[picks[0].machine]), eligible));
         }
     }
     means.into_iter().unzip()
@@ -128,7 +127,7 @@ fn build(point: &Point) -> Vec<String> {
 }
 
 /// The weighted geometric mean of each figure. Counts are rounded to whole numbers.
-fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
+fn mean(variant: &str, picks: &[&Point], weights: &[f64], design: &Design) -> Point {
     let all = || picks.iter().filter_map(|point| point.outcome.figures());
     let geometric = |values: Vec<f64>| {
         if values.iter().all(|&value| value == 0.0) {
@@ -143,6 +142,22 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
         (metric, geometric(values.collect()).round() as u64)
     };
     let bytes: Option<Vec<f64>> = all().map(|figures| figures.processed_bytes).collect();
+    let mut figures = Figures {
+        checked: all().all(|figures| figures.checked),
+        counts: Metric::all().filter(|it| it.is_counted()).map(mean).collect(),
+        processed_bytes: bytes.map(geometric).map(super::thousandths),
+        // One memory has to hold each of the programs.
+        memory_kge: all().map(|figures| figures.memory_kge).fold(0.0, f64::max),
+        ..Figures::default()
+    };
+    if let Some(hardware) = &design.hardware {
+        let energies: Option<Vec<Energy>> = all().map(|figures| figures.energy(hardware)).collect();
+        let time_ns = hardware
+            .clock
+            .map_or(0.0, |clock| clock.speed(figures.count(Metric::Cycles), None, 0.0).time_ns);
+        figures.consumption =
+            energies.map(|all| Consumption::mean(all.iter().zip(weights.iter().copied()), time_ns));
+    }
     Point {
         machine: picks[0].machine,
         workload: OVERALL.into(),
@@ -153,11 +168,6 @@ fn mean(variant: &str, picks: &[&Point], weights: &[f64]) -> Point {
             .fold(Settings::default(), |all, it| all.and(&without_inputs(&it.options))),
         program: None,
         may_be_baseline: picks.iter().all(|point| point.may_be_baseline),
-        outcome: Outcome::Ok(Arc::new(Figures {
-            checked: all().all(|figures| figures.checked),
-            counts: Metric::all().filter(|it| it.is_counted()).map(mean).collect(),
-            processed_bytes: bytes.map(geometric).map(super::thousandths),
-            stalls: Box::default(),
-        })),
+        outcome: Outcome::Ok(figures.into()),
     }
 }

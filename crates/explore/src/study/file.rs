@@ -32,6 +32,9 @@ pub struct StudyFile {
     pub max_cycles: Option<NonZeroU64>,
     /// Give each workload a variant `applied`: its binary, rewritten to use each machine's extensions.
     pub apply: Option<Spanned<bool>>,
+    /// Count the memories for code and data in each point's area, each as large as the program needs.
+    #[serde(default)]
+    pub count_memory: bool,
     #[serde(default)]
     #[schemars(with = "AnyTable")]
     pub axes: Keyed,

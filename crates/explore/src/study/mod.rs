@@ -119,6 +119,7 @@ impl Reader<'_> {
                 limits: self.limits()?,
                 weights: self.weights(&workloads)?,
                 max_cycles: file.max_cycles.map_or(USUAL_MAX_CYCLES, Into::into),
+                count_memory: file.count_memory,
                 left_out: Vec::new(),
             },
             exclusions: file.exclude.iter().map(selector).collect::<Result<_>>()?,
@@ -300,12 +301,16 @@ impl Reader<'_> {
     fn require_throughput(&self, workloads: &Workloads) -> Result<()> {
         let mut metrics = self.objectives()?.into_iter().chain(self.file.limits.keys().copied());
         let lacking = workloads.iter().find(|(_, (workload, _))| !workload.has_throughput());
-        let Some((metric, (name, (_, span)))) = metrics.find(|it| it.is_throughput()).zip(lacking)
+        let Some((metric, (name, (_, span)))) = metrics.find(|it| it.needs_bytes()).zip(lacking)
         else {
             return Ok(());
         };
         let title = format!("`{}` needs the bytes that `{name}` processes", metric.key());
-        let help = "give its workload.toml a key such as `processed = 64`, or use `time_ns`";
+        let whole = if metric.is_energy() { Metric::EnergyNj } else { Metric::TimeNs };
+        let help = format!(
+            "give its workload.toml a key such as `processed = 64`, or use `{}`",
+            whole.key()
+        );
         Err(Error::new(title, help).at(span, ""))
     }
 

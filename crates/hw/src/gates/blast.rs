@@ -89,12 +89,6 @@ impl Blaster<'_> {
             self.spend(netlist.width(input.net) as usize)?;
             inputs.push(Vec::from_iter((0..netlist.width(input.net)).map(|_| self.graph.source())));
         }
-        let words = netlist.inputs.iter().zip(&inputs);
-        let loaded = words
-            .filter(|it| it.0.name.ends_with("_load_data"))
-            .flat_map(|it| it.1)
-            .copied()
-            .collect();
         for (net, definition) in netlist.nets() {
             self.graph.origin = Origin { part: definition.part, role: Role::Logic };
             self.spend(definition.width as usize)?;
@@ -136,7 +130,7 @@ impl Blaster<'_> {
         }
         let outputs = netlist.all_outputs().flat_map(|it| &self.words[it.net.index()]);
         let outputs = outputs.copied().chain(self.chains.unwrap_or_default()).collect();
-        Ok(Circuit { graph: self.graph, flops, outputs, loaded })
+        Ok(Circuit { graph: self.graph, flops, outputs })
     }
 
     /// Refuses before work that would pass the limits.

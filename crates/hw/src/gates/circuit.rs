@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::graph::{Bit, Gate, Graph};
-use crate::netlist::Part;
+use crate::netlist::{Netlist, Part};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fabric {
@@ -18,8 +18,6 @@ pub struct Circuit {
     /// Those that the outputs depend on.
     pub flops: Vec<Flop>,
     pub outputs: Vec<Bit>,
-    /// The inputs that come from memory, and so arrive late.
-    pub loaded: Vec<Bit>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +44,31 @@ pub enum Substitute {
 }
 
 impl Circuit {
+    /// The bits of each input of the netlist that it was made from.
+    pub fn named_inputs(netlist: &Netlist) -> impl Iterator<Item = (&str, Vec<Bit>)> {
+        let mut sources = (1..).map(Bit::of);
+        let inputs = netlist.inputs.iter();
+        inputs.map(move |it| {
+            (&*it.name, sources.by_ref().take(netlist.width(it.net) as usize).collect())
+        })
+    }
+
+    pub fn named_outputs<'a>(
+        &self,
+        netlist: &'a Netlist,
+    ) -> impl Iterator<Item = (&'a str, Vec<Bit>)> {
+        let mut bits = self.outputs.iter().copied();
+        let outputs = netlist.all_outputs();
+        outputs.map(move |it| {
+            (&*it.name, bits.by_ref().take(netlist.width(it.net) as usize).collect())
+        })
+    }
+
+    /// Where paths end: the inputs of its flip-flops, and its outputs.
+    pub fn roots(&self) -> Vec<Bit> {
+        self.flops.iter().map(|flop| flop.input).chain(self.outputs.iter().copied()).collect()
+    }
+
     pub(super) fn needless_flops(&self) -> Vec<(Place, Substitute)> {
         let mut first = FxHashMap::default();
         let needless = self.flops.iter().filter_map(|flop| {

@@ -7,11 +7,10 @@ use enum_map::EnumMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Circuit;
-use super::delay::{Placed, longest_paths};
 use super::graph::{Bit, Gate, Role};
 use crate::netlist::Part;
 
-const INVERTER_GE: f32 = 2.0 / 3.0;
+pub(super) const INVERTER_GE: f32 = 2.0 / 3.0;
 const XOR_GE: f32 = 2.0;
 const FLOP_GE: f64 = 17.0 / 3.0;
 /// Synthesis shrinks a table further than hashing does. Calibrated on the AES S-box.
@@ -26,8 +25,18 @@ pub struct Cost {
     pub ge: EnumMap<Part, f64>,
     /// The longest path between flip-flops and ports.
     pub delay_ps: f64,
-    /// The longest of those that start at loaded data.
-    pub from_load_ps: Option<f64>,
+    /// Each comes after its inputs.
+    pub(super) cells: Vec<Placed>,
+}
+
+/// A cell, or a source. An inverter gives the other polarity.
+#[derive(Clone, Debug)]
+pub(super) struct Placed {
+    pub output: Bit,
+    pub inputs: Inputs,
+    pub ge: f32,
+    /// How many read its own polarity, and how many the other.
+    pub loads: [u32; 2],
 }
 
 /// The inverting cell with this many two-input terms and this many single inputs, in thirds.
@@ -69,8 +78,7 @@ struct Cover<'a> {
 impl Cost {
     pub fn of(circuit: &Circuit) -> Cost {
         let gates = &circuit.graph.gates;
-        let flops = circuit.flops.iter().map(|flop| flop.input);
-        let roots: Vec<Bit> = flops.chain(circuit.outputs.iter().copied()).collect();
+        let roots = circuit.roots();
         let readers = circuit.graph.readers(&roots);
         let (cells, prices) = (vec![Default::default(); gates.len()], vec![[0.0; 2]; gates.len()]);
         let loads = vec![[0; 2]; gates.len()];
@@ -79,11 +87,21 @@ impl Cost {
         let mut best =
             costs.min_by(|a, b| a.total_ge().total_cmp(&b.total_ge())).unwrap_or_default();
         circuit.flops.iter().for_each(|flop| best.ge[flop.part] += FLOP_GE);
+        best.delay_ps = best.longest_path(circuit, None, &cover.roots).unwrap_or(0.0);
         best
     }
 
     pub fn total_ge(&self) -> f64 {
         self.ge.values().sum()
+    }
+}
+
+/// The share of such gates that synthesis leaves.
+pub(super) fn shrinkage(role: Role) -> f64 {
+    match role {
+        Role::Table => TABLE_FACTOR,
+        Role::Scaling => SCALING_FACTOR,
+        _ => 1.0,
     }
 }
 
@@ -99,9 +117,8 @@ impl Cover<'_> {
             }
         }
         let ge = self.collect();
-        let cells = (1..self.loads.len()).filter_map(|at| self.placed(at));
-        let [delay_ps, from_load_ps] = longest_paths(self.circuit, cells, &self.roots);
-        Cost { ge, delay_ps: delay_ps.unwrap_or(0.0), from_load_ps }
+        let cells = (1..self.loads.len()).filter_map(|at| self.placed(at)).collect();
+        Cost { ge, delay_ps: 0.0, cells }
     }
 
     fn price(&self, bit: Bit) -> f32 {
@@ -215,20 +232,17 @@ impl Cover<'_> {
             let Some(built) = self.built(at) else { continue };
             let (cell, origin) = (&self.cells[at][built], self.circuit.graph.origins[at]);
             let inverter = if self.loads[at][1 - built] > 0 { INVERTER_GE } else { 0.0 };
-            let factor = match origin.role {
-                Role::Table => TABLE_FACTOR,
-                Role::Scaling => SCALING_FACTOR,
-                _ => 1.0,
-            };
-            ge[origin.part] += f64::from(cell.area + inverter) * factor;
+            ge[origin.part] += f64::from(cell.area + inverter) * shrinkage(origin.role);
             cell.inputs.iter().for_each(|&input| self.loads[input.gate()][side(input)] += 1);
         }
         ge
     }
 
-    fn placed(&self, at: usize) -> Option<Placed<'_>> {
+    fn placed(&self, at: usize) -> Option<Placed> {
         let built = self.built(at)?;
-        let (output, loads) = (Bit::of(at).inverted_if(built == 1), self.loads[at].iter().sum());
-        Some(Placed { output, inputs: &self.cells[at][built].inputs, loads })
+        let (Cell { area, inputs, .. }, loads) = (&self.cells[at][built], self.loads[at]);
+        let (output, loads) =
+            (Bit::of(at).inverted_if(built == 1), [loads[built], loads[1 - built]]);
+        Some(Placed { output, inputs: inputs.clone(), ge: *area, loads })
     }
 }

@@ -9,7 +9,7 @@ mod tidy;
 use std::ops::Index;
 use std::sync::Arc;
 
-use coresweep_ir::{BinaryOp, Bits, Table};
+use coresweep_ir::{BinaryOp, Bits, StateId, Table};
 use rustc_hash::FxHashMap;
 
 pub use self::tidy::Loop;
@@ -81,6 +81,8 @@ pub struct Register {
     pub reset: Option<(Net, Net)>,
     pub enable: Net,
     pub next: Net,
+    /// If it is declared state: which, the element, and the lowest of that one's bits that it has.
+    pub holds: Option<(StateId, u32, u32)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -178,7 +180,7 @@ impl Netlist {
     pub fn register(&mut self, name: String, width: u32, reset: Option<(Net, Net)>) -> Net {
         let (net, enable) =
             (self.add(Node::Register(self.registers.len()), width), self.bit(false));
-        self.registers.push(Register { name, net, reset, enable, next: net });
+        self.registers.push(Register { name, net, reset, enable, next: net, holds: None });
         net
     }
 

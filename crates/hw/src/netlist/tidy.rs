@@ -53,6 +53,7 @@ impl Copier<'_> {
                 let register = &self.old.registers[from];
                 let (enable, next) = (self.copy(register.enable)?, self.copy(register.next)?);
                 self.new.load(new, enable, next);
+                self.new.registers[to].holds = register.holds;
                 if let Some((input, value)) = register.reset {
                     self.new.registers[to].reset = Some((self.copy(input)?, self.copy(value)?));
                 }

@@ -8,11 +8,11 @@ mod watch;
 use std::collections::BTreeMap;
 
 use coresweep_ir::{Bits, Evaluator, StateId, UnaryOp, mask};
-use coresweep_spec::{Cube, Isa};
+use coresweep_spec::{Cube, Isa, Lender};
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use crate::unit::{Operation, Phase, Trigger, Unit, bus_name};
+use crate::unit::{Operation, Phase, Trigger, Unit, bus_name, loan_signal};
 
 /// No operation begins after this many cycles, and one that takes as many is dropped.
 const MOST_CYCLES: usize = 10_000;
@@ -244,7 +244,7 @@ impl Writer<'_> {
                     stem,
                 }
             }
-            Trigger::Trap => {
+            Trigger::Trap(_) => {
                 let (stem, body) = (format!("{}_", operation.name), &operation.body);
                 let input = |(number, &value)| {
                     (format!("{stem}argument{number}"), self.draw(body.width(value)))
@@ -273,6 +273,8 @@ impl Writer<'_> {
                     let noise = self.noise(crate::unit::DATA_BITS);
                     self.set(&format!("{port}_load_data"), &noise);
                 }
+                let noise = self.noise(u64::BITS);
+                self.set(&loan_signal(Lender::Multiplier, "answer"), &noise);
             }
             self.cycles.push(cycle);
         }

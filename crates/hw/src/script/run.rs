@@ -26,7 +26,7 @@ impl Writer<'_> {
             Arc::new(Body { block: Block { stmts, yields: Vec::new() }, ..Body::default() })
         };
         let step = self.unit.operations.iter().find(|it| it.is_step());
-        let step = step.filter(|_| !matches!(operation.trigger, Trigger::Trap));
+        let step = step.filter(|_| !matches!(operation.trigger, Trigger::Trap(_)));
         let outer = step.map_or_else(|| only(vec![Stmt::Execute]), |it| it.body.clone());
         let inner = if is_foreign { only(Vec::new()) } else { operation.body.clone() };
 

@@ -2,15 +2,27 @@
 //! unit's inputs, and notes what it does as the outputs to expect.
 
 use coresweep_ir::{Bits, Expr, StateId, StateKind, Stmt, Value};
+use coresweep_spec::Loan;
 
 use super::Writer;
-use crate::unit::{DATA_BITS, StmtKey, counter_name, size_code};
+use crate::unit::{DATA_BITS, StmtKey, counter_name, loan_signal, size_code};
 
 impl Writer<'_> {
     pub(super) fn watch(&mut self, stmt: &Stmt, values: &mut [Bits]) {
         let of = |value: &Value| values[value.0 as usize].clone();
         let stem = self.unit.stems.get(&(self.phase, StmtKey::of(stmt))).map_or("", String::as_str);
         match stmt {
+            _ if self.stands_in_for_sram(stmt, values) => {}
+            Stmt::Shared { name, arguments, results, .. }
+                if let Some(loan) = Loan::of_function(name) =>
+            {
+                let signal = |name| loan_signal(loan.lender(), name);
+                self.expect_bit(&signal("request"), true);
+                self.expect(&signal("operation"), Bits::new(2, loan.code()));
+                self.expect(&signal("a"), of(&arguments[0]));
+                self.expect(&signal("b"), of(&arguments[1]));
+                self.set(&signal("answer"), &of(&results[0]));
+            }
             Stmt::Let(value, expr) => {
                 let width = of(value).width();
                 if let Expr::Read { state, .. } = expr
@@ -60,6 +72,32 @@ impl Writer<'_> {
             Stmt::Tick => self.tick(),
             _ => {}
         }
+    }
+
+    /// Says whether the statement reaches an SRAM.
+    fn stands_in_for_sram(&mut self, stmt: &Stmt, values: &[Bits]) -> bool {
+        let (state, index, word, strobe) = match *stmt {
+            Stmt::Let(value, Expr::Read { state, index }) => (state, index, value, "read"),
+            Stmt::Write { state, index, value } => (state, index, value, "write"),
+            _ => return false,
+        };
+        let [index, word] = [index, word].map(|it| &values[it.0 as usize]);
+        let mut srams = self.unit.srams.iter();
+        let Some(sram) = srams.find(|it| [it.sram.words, it.sram.output].contains(&state)) else {
+            return false;
+        };
+        if state == sram.sram.output {
+            if strobe == "read" {
+                self.set(&sram.signal("read_data"), word);
+            }
+        } else if index.saturating_u64() < sram.words.length.into() {
+            self.expect_bit(&sram.signal(strobe), true);
+            self.expect(&sram.signal("address"), index.slice(0, sram.address_bits()));
+            if strobe == "write" {
+                self.expect(&sram.signal("write_data"), word.clone());
+            }
+        }
+        true
     }
 
     fn is_regfile(&self, state: StateId) -> bool {

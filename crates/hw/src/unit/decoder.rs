@@ -19,7 +19,7 @@ pub fn widest(isa: &Isa, operations: &[Operation], bus: Option<SpaceId>) -> u32 
         Trigger::Access { register, space, .. } => {
             (bus == Some(space)).then(|| isa.registers()[register].width)
         }
-        Trigger::Trap | Trigger::Step => None,
+        Trigger::Trap(_) | Trigger::Step => None,
     });
     widths.max().unwrap_or(0)
 }
@@ -54,7 +54,7 @@ impl Builder<'_> {
                 let inputs = vec![address, self.netlist.slice(data, 0, register.width)];
                 (format!("{bus}_"), self.netlist.and(is_within, is_wanted), inputs)
             }
-            Trigger::Trap | Trigger::Step => {
+            Trigger::Trap(_) | Trigger::Step => {
                 let (name, body) = (&operation.name, &operation.body);
                 let input = |(number, &value)| {
                     self.input(&format!("{name}_argument{number}"), body.width(value))

@@ -6,9 +6,11 @@ mod flow;
 mod frame;
 mod latches;
 mod lifetimes;
+mod loans;
 mod operations;
 mod shared;
 mod signals;
+mod sram;
 mod step;
 mod storage;
 mod timeline;
@@ -31,14 +33,19 @@ use self::demand::Target;
 use self::frame::{Flow, Write};
 pub use self::latches::Latches;
 pub use self::lifetimes::StmtKey;
+pub use self::loans::loan_signal;
 pub use self::operations::{Operation, Trigger};
 use self::shared::{Call, Instance};
 pub use self::signals::{DATA_BITS, counter_name, size_code};
+pub use self::sram::Macro;
 pub use self::step::Phase;
 use crate::netlist::{Loop, Net, Netlist, Part};
 
 /// Bounds the word-level steps for one extension.
 const MOST_WORK: usize = 4_000_000;
+
+/// The output of a gated unit that is high in each cycle whose clock edge it needs.
+pub const CLOCK_ENABLE: &str = "clock_enable";
 
 /// A circuit is past one of the limits.
 #[derive(Debug)]
@@ -60,6 +67,7 @@ pub struct Unit<'a> {
     pub addressed: [usize; 2],
     /// The same within one cycle.
     pub at_once: [usize; 2],
+    pub srams: Vec<Macro>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +93,9 @@ struct Builder<'a> {
     module: &'a Module,
     operations: &'a [Operation],
     copied: &'a FxHashSet<Arc<str>>,
+    srams: &'a [Macro],
+    /// For each of those that is read, the flip-flop which says that there was such a word.
+    sram_hits: FxHashMap<usize, Net>,
     netlist: Netlist,
     reset: Net,
     idle: Net,
@@ -163,8 +174,9 @@ impl<'a> Unit<'a> {
         lent: &Lent,
     ) -> std::result::Result<Unit<'a>, TooLarge> {
         let mut copied = shared::tied_to_core(&operations, &module.states);
+        let srams = Macro::all(isa, module);
         loop {
-            let mut builder = Builder::new(isa, module, &operations, &copied);
+            let mut builder = Builder::new(isa, module, &operations, &copied, &srams);
             let addressed = builder.build(lent)?;
             let Builder { netlist, ports, memories, stems, strobes, at_once, .. } = builder;
             match netlist.tidied() {
@@ -181,12 +193,22 @@ impl<'a> Unit<'a> {
                         strobes,
                         addressed,
                         at_once: [0, 1].map(|kind| at_once.iter().map(|it| it[kind]).sum()),
+                        srams,
                     });
                 }
                 // `f(g(x))` in one cycle and `g(f(x))` in another would close a loop of logic.
                 Err(Loop(function)) => assert!(copied.insert(function), "a copy has no wires"),
             }
         }
+    }
+
+    /// Whether an input or output of its netlist leads to one of its SRAMs, and so is no port.
+    pub fn is_inner(&self, signal: &str) -> bool {
+        self.srams.iter().any(|sram| sram.has(signal))
+    }
+
+    pub fn is_clocked(&self) -> bool {
+        !self.netlist.registers.is_empty() || !self.srams.is_empty()
     }
 
     /// The width of an input or output, if the unit has it.
@@ -203,6 +225,7 @@ impl<'a> Builder<'a> {
         module: &'a Module,
         operations: &'a [Operation],
         copied: &'a FxHashSet<Arc<str>>,
+        srams: &'a [Macro],
     ) -> Builder<'a> {
         let mut netlist = Netlist::default();
         Builder {
@@ -210,6 +233,8 @@ impl<'a> Builder<'a> {
             module,
             operations,
             copied,
+            srams,
+            sram_hits: FxHashMap::default(),
             reset: netlist.input("reset", 1),
             idle: netlist.wire(&"".into(), 1),
             netlist,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use coresweep_ir::{Access, Body, SpaceId};
+use coresweep_ir::{Access, Body, SpaceId, TrapId};
 use coresweep_source::{Error, Result};
-use coresweep_spec::{Cube, Encoding, InstructionId, Isa, ModuleId};
+use coresweep_spec::{Cube, Encoding, InstructionId, Isa, ModuleId, OperationId};
 
 /// Every setting of the bits that choose between operand forms is tried.
 const MOST_FORM_BITS: u32 = 12;
@@ -16,6 +16,17 @@ pub struct Operation {
 }
 
 impl Operation {
+    pub fn id(&self) -> OperationId {
+        match self.trigger {
+            Trigger::Instruction { id, .. } => OperationId::Instruction(id),
+            Trigger::Access { register, is_store, .. } => {
+                OperationId::Access { register, is_store }
+            }
+            Trigger::Trap(id) => OperationId::Trap(id),
+            Trigger::Step => OperationId::Step,
+        }
+    }
+
     pub fn is_step(&self) -> bool {
         matches!(self.trigger, Trigger::Step)
     }
@@ -32,7 +43,7 @@ pub enum Trigger {
     /// An access to the whole of a mapped register. Narrower ones are the interface's job.
     Access { register: usize, space: SpaceId, is_store: bool },
     /// A trap that the extension itself describes.
-    Trap,
+    Trap(TrapId),
     /// Every instruction, the core's too.
     Step,
 }
@@ -62,7 +73,7 @@ pub fn operations(isa: &Isa, module: ModuleId) -> Result<Vec<Operation>> {
     }
     for id in isa.traps_of(module) {
         let name = format!("trap_{}", isa.trap_name(id));
-        operations.push(Operation { name, body: isa.trap_body(id), trigger: Trigger::Trap });
+        operations.push(Operation { name, body: isa.trap_body(id), trigger: Trigger::Trap(id) });
     }
     if isa.step_of(module).is_some() {
         operations.push(Operation {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use coresweep_ir::{Block, Body, StateId, Stmt, Value};
+use coresweep_spec::Loan;
 use rustc_hash::FxHashSet;
 
 use super::demand::Target;
@@ -63,6 +64,11 @@ impl Builder<'_> {
             return Ok(flow);
         };
         let arguments = frame.nets(&flow, arguments);
+        if let Some(loan) = Loan::of_function(name) {
+            let answer = self.borrow(loan, flow.active, &arguments);
+            frame.define(&mut flow, results, &[answer]);
+            return Ok(flow);
+        }
         if self.copied.contains(name) {
             frame.define(&mut flow, parameters, &arguments);
             flow = self.block(frame, body, flow)?;
@@ -125,6 +131,9 @@ impl Builder<'_> {
         let mut entry = Flow::new(self.netlist.wire(name, 1), self.netlist.bit(true));
         for id in touched(&block.stmts).into_keys() {
             let state = &self.isa.layout()[id];
+            if self.sram_of(id).is_some() {
+                continue;
+            }
             if self.netlist.work + state.length as usize > MOST_WORK {
                 return Err(TooLarge);
             }

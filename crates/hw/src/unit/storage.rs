@@ -16,6 +16,9 @@ fn is_regfile(state: &State) -> bool {
 
 impl Builder<'_> {
     pub(super) fn read(&mut self, stmt: &Stmt, flow: &mut Flow, id: StateId, index: Net) -> Net {
+        if let Some(sram) = self.sram_of(id) {
+            return self.read_sram(sram, id, flow.active, index);
+        }
         let state = &self.isa.layout()[id];
         let zero = self.netlist.number(state.width, 0);
         if is_regfile(state) && !self.module.states.contains(&id) {
@@ -52,6 +55,9 @@ impl Builder<'_> {
         index: Net,
         value: Net,
     ) {
+        if let Some(sram) = self.sram_of(id) {
+            return self.write_sram(sram, id, flow.active, [index, value]);
+        }
         let state = &self.isa.layout()[id];
         if is_regfile(state) && !self.module.states.contains(&id) {
             if let Some(target) = self.register_target(id, index) {

@@ -4,7 +4,7 @@ use std::mem;
 use std::sync::Arc;
 
 use coresweep_ir::{BinaryOp, Bits, Block, Body, Expr, StateKind, Stmt, Value};
-use coresweep_spec::Isa;
+use coresweep_spec::{Isa, Loan};
 use rustc_hash::FxHashMap;
 
 /// A longer stall becomes a loop, even if its length is a constant.
@@ -39,7 +39,10 @@ pub fn spelled_out(isa: &Isa, body: &Body) -> Arc<Body> {
 impl Speller<'_> {
     fn block(&mut self, block: &mut Block) {
         for mut stmt in mem::take(&mut block.stmts) {
-            stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+            // The core counts the cycles of a loan.
+            if !matches!(&stmt, Stmt::Shared { name, .. } if Loan::of_function(name).is_some()) {
+                stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+            }
             self.bound(&stmt);
             match stmt {
                 Stmt::Ticks(cycles) => self.stall(cycles, &mut block.stmts),

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use coresweep_ir::{Bits, StateId};
+use coresweep_spec::Lender;
 
 use super::demand::Target;
 use super::storage::element_name;
-use super::{Builder, Lent, MOST_WORK, Sources};
+use super::{Builder, CLOCK_ENABLE, Lent, MOST_WORK, Sources, loan_signal};
 use crate::netlist::{Net, Node, Part};
 
 /// Joins are opened only as far as this many values.
@@ -17,6 +18,7 @@ impl Builder<'_> {
     pub(super) fn connect(&mut self) {
         self.netlist.part = Part::Control;
         let waits = self.memories.values().any(|&space| self.isa.layout()[space].has_ram);
+        let waits = waits || self.strobes.contains_key(&loan_signal(Lender::Multiplier, "request"));
         let waits = if waits { self.input("stall", 1) } else { self.netlist.bit(false) };
         let runs = self.netlist.not(waits);
 
@@ -26,6 +28,9 @@ impl Builder<'_> {
         let idle = self.netlist.not(busy);
         self.netlist.drive(self.idle, idle);
         self.netlist.output("ready", idle);
+        if self.module.is_gated {
+            self.enable_clock();
+        }
         for (token, reasons) in mem::take(&mut self.tokens) {
             let next = self.netlist.any(reasons);
             self.netlist.load(token, runs, next);
@@ -59,9 +64,26 @@ impl Builder<'_> {
             }
         }
         for (name, reasons) in &self.strobes {
-            let net = self.netlist.any(reasons.iter().copied());
+            let mut net = self.netlist.any(reasons.iter().copied());
+            if self.srams.iter().any(|sram| sram.has(name)) {
+                let counts = self.netlist.and_not(runs, self.reset);
+                net = self.netlist.and(net, counts);
+            }
             self.netlist.output(name, net);
         }
+    }
+
+    /// No flip-flop changes to any effect unless something is asked for or under way.
+    fn enable_clock(&mut self) {
+        let is_request = |name: &str| {
+            name.ends_with("valid") || name.starts_with("lent_") && name.ends_with("_write")
+        };
+        let requests =
+            self.netlist.inputs.iter().filter(|it| is_request(&it.name)).map(|it| it.net);
+        let reasons =
+            Vec::from_iter(requests.chain(self.tokens.keys().copied()).chain([self.reset]));
+        let is_needed = self.netlist.any(reasons);
+        self.netlist.output(CLOCK_ENABLE, is_needed);
     }
 
     /// Gives ports to the state that other extensions reach.
@@ -124,6 +146,8 @@ impl Builder<'_> {
             }
             let reset = Some((self.reset, self.netlist.constant(initial.slice(low, width))));
             let register = self.netlist.within(role, |it| it.register(name, width, reset));
+            self.netlist.registers.last_mut().expect("it has just been made").holds =
+                Some((id, element, low));
             let kept = self.netlist.slice(whole, low, width);
             let parts =
                 sources.iter().map(|&(when, it)| (when, self.netlist.slice(it, low, width)));

@@ -16,9 +16,8 @@ pub fn write(unit: &Unit, script: &Script) -> String {
     ];
     let inputs = netlist.inputs.iter().map(|it| ("reg", it.net)).zip(&names.inputs);
     let outputs = netlist.all_outputs().map(|it| ("wire", it.net)).zip(&names.outputs);
-    let mut connections =
-        Vec::from_iter((!netlist.registers.is_empty()).then(|| ".clock(clock)".into()));
-    for ((kind, net), name) in inputs.chain(outputs) {
+    let mut connections = Vec::from_iter(unit.is_clocked().then(|| ".clock(clock)".into()));
+    for ((kind, net), name) in inputs.chain(outputs).filter(|(_, name)| !unit.is_inner(name)) {
         lines.push(format!("  {kind} {}{name};", range(netlist.width(net))));
         connections.push(format!(".{name}({name})"));
     }
@@ -32,7 +31,7 @@ pub fn write(unit: &Unit, script: &Script) -> String {
     for cycle in &script.cycles {
         lines
             .extend(cycle.starts.as_ref().map(|name| format!("    // Start {}", identifier(name))));
-        lines.push(statements(&names, cycle, last.replace(cycle)));
+        lines.push(statements(unit, &names, cycle, last.replace(cycle)));
     }
     let counts = format!("{} operations in {} cycles", script.operations, script.cycles.len());
     lines.push(format!(
@@ -42,11 +41,12 @@ pub fn write(unit: &Unit, script: &Script) -> String {
 }
 
 /// Sets the inputs that change, checks the outputs, and gives a clock edge.
-fn statements(names: &Names, cycle: &Cycle, last: Option<&Cycle>) -> String {
-    let inputs = cycle.inputs.iter().enumerate();
+fn statements(unit: &Unit, names: &Names, cycle: &Cycle, last: Option<&Cycle>) -> String {
+    let inputs =
+        cycle.inputs.iter().enumerate().filter(|&(at, _)| !unit.is_inner(&names.inputs[at]));
     let changed = inputs.filter(|&(at, value)| last.is_none_or(|last| last.inputs[at] != *value));
     let sets = changed.map(|(at, value)| format!("{} = {}; ", names.inputs[at], literal(value)));
-    let checks = cycle.expected.iter();
+    let checks = cycle.expected.iter().filter(|&(&at, _)| !unit.is_inner(&names.outputs[at]));
     let checks =
         checks.map(|(&at, value)| format!("`CHECK({}, {}) ", names.outputs[at], literal(value)));
     format!("    {}#1;\n    {}step;", sets.collect::<String>(), checks.collect::<String>())

@@ -3,6 +3,7 @@
 mod bench;
 mod module;
 mod names;
+mod sram;
 
 use coresweep_machine::Machine;
 use coresweep_source::{Error, Result};

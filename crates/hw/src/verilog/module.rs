@@ -4,9 +4,9 @@
 use coresweep_ir::{BinaryOp, Table};
 
 use super::names::{Names, identifier};
-use super::{literal, range, wrapped};
+use super::{literal, range, sram, wrapped};
 use crate::netlist::{Net, Netlist, Node, Part, Register};
-use crate::unit::Unit;
+use crate::unit::{CLOCK_ENABLE, Unit};
 
 /// A longer expression gets a wire, even if it has one reader.
 const MOST_INLINED: usize = 48;
@@ -18,6 +18,7 @@ const HANDSHAKE: &str = "\
 // `X_write` is high. The reset is synchronous. The manual's page on Verilog lists every signal.";
 
 struct Writer<'a> {
+    unit: &'a Unit<'a>,
     netlist: &'a Netlist,
     names: Names,
     /// What stands for each net, and whether that needs no parentheses.
@@ -31,6 +32,7 @@ struct Writer<'a> {
 pub fn write(unit: &Unit) -> String {
     let netlist = &unit.netlist;
     let mut writer = Writer {
+        unit,
         netlist,
         names: Names::new(unit),
         texts: Vec::new(),
@@ -52,6 +54,8 @@ pub fn write(unit: &Unit) -> String {
         };
         sections.extend(section(comment, registers.map(declare)));
     }
+    let name = writer.names.module.clone();
+    sections.extend(section("SRAM", unit.srams.iter().map(|it| sram::instance(unit, &name, it))));
     sections.append(&mut writer.functions);
     sections.extend(section("Logic", writer.wires.iter().cloned()));
     let outputs = netlist.all_outputs().zip(&writer.names.outputs);
@@ -61,10 +65,14 @@ pub fn write(unit: &Unit) -> String {
     sections.extend(section("Outputs", outputs.map(assign)));
     let updates: Vec<String> = writer.registers().map(|it| writer.update(it)).collect();
     if !updates.is_empty() {
-        sections.push(format!("  always @(posedge clock) begin\n{}\n  end", updates.join("\n")));
+        let gate =
+            if unit.module.is_gated { format!(" if ({CLOCK_ENABLE})") } else { String::new() };
+        sections
+            .push(format!("  always @(posedge clock){gate} begin\n{}\n  end", updates.join("\n")));
     }
     sections.extend(section("Signals of which only some bits are read", writer.unused()));
-    format!("{}\nendmodule", sections.join("\n\n"))
+    let srams = unit.srams.iter().map(|it| format!("\n\n{}", sram::module(&name, it)));
+    format!("{}\nendmodule{}", sections.join("\n\n"), String::from_iter(srams))
 }
 
 fn section(comment: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
@@ -124,13 +132,13 @@ impl<'a> Writer<'a> {
             |way, net, name| format!("    {way} wire {}{name}", range(self.netlist.width(net)));
         let sorted = |way, nets: Vec<Net>, names: &'_ [String]| {
             let mut ports: Vec<_> = names.iter().cloned().zip(nets).collect();
+            ports.retain(|(name, _)| !self.unit.is_inner(name));
             let first = ["reset", "valid", "instruction", "recognised", "ready", "done"];
             let rank = |name: &str| first.iter().position(|it| *it == name).unwrap_or(first.len());
             ports.sort_by_key(|(name, _)| (rank(name), name.clone()));
             ports.into_iter().map(|(name, net)| declare(way, net, name)).collect::<Vec<_>>()
         };
-        let clock =
-            (!self.netlist.registers.is_empty()).then(|| "    input  wire clock".to_owned());
+        let clock = self.unit.is_clocked().then(|| "    input  wire clock".to_owned());
         let inputs = sorted(
             "input ",
             self.netlist.inputs.iter().map(|it| it.net).collect(),

@@ -4,7 +4,7 @@
 use std::mem;
 
 use super::{Flattener, Frame, Timing, Traced, Wide};
-use crate::{Access, BinaryOp, Body, Note, Op, Operand, Stmt, Value};
+use crate::{Access, BinaryOp, Body, Log, Note, Op, Operand, Slot, Stmt, Value};
 
 /// The ticks of the current operation.
 #[derive(Clone, Copy)]
@@ -43,6 +43,9 @@ impl Flattener<'_> {
         if let Some(unit) = Option::clone(&unit) {
             self.note(Note::Begin(unit), &[]);
         }
+        if let Some(log) = body.log.filter(|_| self.site.timing == Timing::Holds) {
+            self.log(log, &inputs);
+        }
         let outputs = self.body(body, inputs);
 
         let Clock { ticks, detached, ticks_at_detach, is_staging } = self.clock;
@@ -56,6 +59,16 @@ impl Flattener<'_> {
         self.clock = outer_clock;
         (self.hazards.mode, self.hazards.in_extension) = (before.mode, before.in_extension);
         outputs
+    }
+
+    fn log(&mut self, Log { first, access_bits }: Log, inputs: &[Traced]) {
+        let before = self.snapshot(first, 64);
+        let count = self.build.binary(BinaryOp::Add, 64, before, Operand::Const(1));
+        let input = |index: usize| inputs.get(index).map_or(Operand::FALSE, |it| it.wide.low());
+        let values = [count, input(0), input(1), Operand::Const(access_bits.into())];
+        for (slot, value) in (first.0..).map(Slot).zip(values) {
+            self.build.assign(self.guard, slot, 64, value);
+        }
     }
 
     /// A statement that is no part of the data flow.

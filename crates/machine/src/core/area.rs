@@ -33,16 +33,30 @@ pub struct AreaPart {
     pub kge: f64,
     pub trust: Trust,
     pub source: String,
+    /// How much of it is SRAM, and not gates.
+    #[serde(skip)]
+    pub sram_kge: f64,
 }
 
 impl Area {
+    /// Without its SRAM.
+    pub fn logic_kge(&self) -> f64 {
+        self.parts.iter().map(|part| part.kge - part.sram_kge).sum()
+    }
+
     pub(super) fn new(file: &CoreFile, keys: &Keys, kge: f64) -> Result<Area> {
         let part = |name: &str, path: &[&str], kge, trust, source: &String| {
             if !(0.0..=MOST_KGE).contains(&kge) {
                 let title = format!("`{}` is not an area", path.join("."));
                 return Err(keys.error(path, title, format!("give kGE from 0 to {MOST_KGE}")));
             }
-            Ok(AreaPart { name: name.to_owned(), kge, trust, source: source.clone() })
+            Ok(AreaPart {
+                name: name.to_owned(),
+                kge,
+                trust,
+                source: source.clone(),
+                sram_kge: 0.0,
+            })
         };
         let area = &file.area;
         let mut parts = vec![part("core", &["area", "kge"], kge, area.trust, &area.source)?];
@@ -88,7 +102,13 @@ impl Area {
 
 fn estimate(name: &str, ge: f64, source: &str) -> AreaPart {
     let (name, source) = (name.to_owned(), source.to_owned());
-    AreaPart { name, kge: ge / 1000.0, trust: Trust::Estimated, source }
+    AreaPart { name, kge: ge / 1000.0, trust: Trust::Estimated, source, sram_kge: 0.0 }
+}
+
+/// Tables of so many bits each, with some logic.
+fn tables(name: &str, bits: &[f64], logic_ge: f64, source: &str) -> AreaPart {
+    let sum = |part: usize| bits.iter().map(|&bits| table_ge(bits)[part]).sum::<f64>();
+    AreaPart { sram_kge: sum(1) / 1000.0, ..estimate(name, sum(0) + logic_ge, source) }
 }
 
 /// Its arrays, and its controller.
@@ -103,7 +123,7 @@ fn cache(name: &str, cache: &CacheKeys) -> [AreaPart; 2] {
     let refill_bits = 8.0 * f64::from(cache.line_bytes.get()) + ADDRESS_BITS;
     let controller = "registers for the line that is being refilled, and for its address";
     [
-        estimate(name, table_ge(8.0 * bytes + tags) + choice, arrays),
+        tables(name, &[8.0 * bytes + tags], choice, arrays),
         estimate(&format!("{name} controller"), refill_bits * REGISTER_BIT_GE, controller),
     ]
 }
@@ -120,14 +140,12 @@ fn predictor(keys: &PredictorKeys) -> Option<AreaPart> {
             let targets = f64::from(keys.targets.get());
             let tag_bits = ADDRESS_BITS - 1.0 - targets.log2();
             // An entry has a target without its lowest bit, a tag, and a bit each for valid and kind.
-            let ge = table_ge(2.0 * f64::from(keys.counters.get()))
-                + table_ge(targets * (ADDRESS_BITS + 1.0 + tag_bits))
-                + tag_bits * COMPARATOR_BIT_GE
-                + ADDRESS_BITS * ADDER_BIT_GE
-                + next_address;
+            let bits =
+                [2.0 * f64::from(keys.counters.get()), targets * (ADDRESS_BITS + 1.0 + tag_bits)];
+            let ge = tag_bits * COMPARATOR_BIT_GE + ADDRESS_BITS * ADDER_BIT_GE + next_address;
             let source = "counters and targets as flip-flops (11.4 GE a bit, synthesised) or SRAM, \
                           a comparator, an adder and an address multiplexer";
-            Some(estimate("predictor", ge, source))
+            Some(tables("predictor", &bits, ge, source))
         }
     }
 }

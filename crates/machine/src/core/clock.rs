@@ -3,10 +3,10 @@
 //! The delays are in picoseconds, synthesised from `results/validation/core_parts.v`.
 
 use super::Trust;
-use super::storage::access_ps;
+use super::storage::Ram;
 use super::structure::Structure;
 use coresweep_core_file::cost_keys::ClockKeys;
-use coresweep_core_file::{CacheKeys, PipelineKeys, PipelineKind};
+use coresweep_core_file::{PipelineKeys, PipelineKind};
 
 /// From an operand register, past a unit, into the register file. Reading that file doubles it.
 const AROUND_UNIT: u32 = 243;
@@ -14,8 +14,8 @@ const ADDER: f64 = 1430.0;
 const ALIGNER: f64 = 252.0;
 /// Decoding in the cycle of execution. It is what Ibex's longest path has beyond its multiplier.
 const DECODER: f64 = 650.0;
-/// The size that is taken for memory outside the core.
-const MEMORY_BYTES: i32 = 32 << 10;
+/// A multiplier that takes more cycles than this keeps its factors and its product in registers.
+const MOST_PASSES: i32 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Clock {
@@ -24,6 +24,9 @@ pub struct Clock {
     pub overhead_ps: u32,
     /// How far into its cycle a load's data arrives. The core's own loads always have time.
     pub load_ps: u32,
+    /// Through its adder and through its multiplier, for an extension that borrows them.
+    /// None if no path leads through.
+    pub lent_ps: [Option<u32>; 2],
     pub trust: Trust,
     pub source: String,
 }
@@ -41,6 +44,7 @@ impl Clock {
             period_ps: keys.period_ps.map_or(0, |it| it.get().unsigned_abs()),
             overhead_ps: keys.overhead_ps.map_or(usual, |it| it.get().unsigned_abs()),
             load_ps: 0,
+            lent_ps: [None; 2],
             trust: keys.trust,
             source: keys.source.clone(),
         }
@@ -68,10 +72,14 @@ impl Clock {
             }
             clock.trust = Trust::Estimated;
         }
-        let cache = now.core.memory.present_caches()[1];
-        let access = access_ps(cache.map_or(MEMORY_BYTES, |it| it.bytes.get()));
-        let arrival = (access / load_stages(now).max(1.0) + ALIGNER).round() as u32;
-        clock.load_ps = arrival.min(clock.period_ps.saturating_sub(clock.overhead_ps));
+        let arrival = access_ps(now)[1] / load_stages(now).max(1.0) + ALIGNER;
+        // The core's own instructions take these paths within its period.
+        let longest = clock.period_ps.saturating_sub(clock.overhead_ps);
+        let within = |path: f64| (path.round() as u32).min(longest);
+        clock.load_ps = within(arrival);
+        let is_open = now.class("mul").cycles <= MOST_PASSES;
+        clock.lent_ps =
+            [Some(ADDER), multiplier_ps(now).filter(|_| is_open)].map(|it| it.map(within));
         clock
     }
 }
@@ -96,6 +104,25 @@ fn load_stages(core: &Structure) -> f64 {
     f64::from(if core.is_overlapped() { stages } else { stages.min(1) })
 }
 
+/// Of the nearest memory for instructions, and of that for data.
+fn access_ps(core: &Structure) -> [f64; 2] {
+    let (caches, sizes) = (core.core.memory.present_caches(), core.core.memory.sizes());
+    [0, 1].map(|side| {
+        let cache = caches[side].map(|it| it.bytes.get().unsigned_abs().into());
+        Ram::of_bytes(cache.or(sizes[side]).unwrap_or(Ram::USUAL_BYTES)).access_ps()
+    })
+}
+
+fn cycles(core: &Structure, class: &str) -> Option<f64> {
+    core.unit(class).map(|it| f64::from(it.cycles + it.latency - 1) + core.extra(class).worst)
+}
+
+fn multiplier_ps(core: &Structure) -> Option<f64> {
+    let low_word = cycles(core, "mul").map(|cycles| 2.0 * cycles);
+    let passes = low_word.into_iter().chain(cycles(core, "mulh")).reduce(f64::min);
+    passes.map(|passes| 1580.0 + 1328.0 / passes)
+}
+
 /// The paths that can set the period. One that the core lacks is 0.
 fn paths(core: &Structure) -> [Path; 8] {
     let pipeline = &core.core.pipeline;
@@ -107,43 +134,33 @@ fn paths(core: &Structure) -> [Path; 8] {
             + f64::from(is_shallow(rules)) * (around + DECODER)
             + f64::from(is_unbuffered) * ALIGNER
     };
-    let cycles = |name: &str| {
-        core.unit(name).map(|it| f64::from(it.cycles + it.latency - 1) + core.extra(name).worst)
-    };
-    let low_word = cycles("mul").map(|cycles| 2.0 * cycles);
-    let passes = low_word.into_iter().chain(cycles("mulh")).reduce(f64::min);
-    let multiplier = passes.map_or(0.0, |passes| execute(1580.0 + 1328.0 / passes));
+    let multiplier = multiplier_ps(core).map_or(0.0, execute);
     // Two of its cycles are for the signs, and each bit of the quotient is one subtraction.
-    let bits = cycles("div").map(|cycles| (32.0 / (cycles - 2.0).max(1.0)).max(1.0));
+    let bits = cycles(core, "div").map(|cycles| (32.0 / (cycles - 2.0).max(1.0)).max(1.0));
     let divider = bits.map_or(0.0, |bits| execute(182.0 + 1655.0 * bits));
 
-    let load = |bytes: i32| {
-        let has_write_back_stage = rules.writeback_latency.get() > core.class("load").latency;
-        match load_stages(core) {
-            0.0 => execute(ADDER + access_ps(bytes) + ALIGNER),
-            stages => {
-                access_ps(bytes) / stages + ALIGNER + f64::from(!has_write_back_stage) * around
-            }
-        }
+    let [fetch_ps, load_ps] = access_ps(core);
+    let has_write_back_stage = rules.writeback_latency.get() > core.class("load").latency;
+    let load = match load_stages(core) {
+        0.0 => execute(ADDER + load_ps + ALIGNER),
+        stages => load_ps / stages + ALIGNER + f64::from(!has_write_back_stage) * around,
     };
-    let fetch = |bytes: i32| {
-        let branch = core.class("branch");
-        let stages =
-            if core.is_overlapped() { (branch.taken - branch.cycles - 1).max(1) } else { 1 };
-        access_ps(bytes) / f64::from(stages) + ALIGNER
-    };
+    let penalty = core.class("branch").taken - core.class("branch").cycles;
+    let stages = if core.is_overlapped() { (penalty - 1).max(1) } else { 1 };
+    let fetch = fetch_ps / f64::from(stages) + ALIGNER;
     // A branch without a penalty is resolved, and its target fetched, within one cycle.
     let branch = core.unit("branch").filter(|it| it.taken == 1 && rules.early.condition.get() < 1);
-    let size = |cache: Option<&CacheKeys>| cache.map(|it| it.bytes.get());
-    let [instructions, data] = core.core.memory.present_caches().map(size);
+    let [instructions, data] = core.core.memory.present_caches();
+    let program_ps =
+        Ram::of_bytes(core.core.memory.sizes()[0].unwrap_or(Ram::USUAL_BYTES)).access_ps();
     [
         ("adder", execute(ADDER)),
         ("multiplier", multiplier),
         ("divider", divider),
-        ("branches", branch.map_or(0.0, |_| execute(ADDER) + access_ps(MEMORY_BYTES))),
-        ("loads", if data.is_none() { load(MEMORY_BYTES) } else { 0.0 }),
-        ("fetch", if instructions.is_none() { fetch(MEMORY_BYTES) } else { 0.0 }),
-        ("data cache", data.map_or(0.0, load)),
-        ("instruction cache", instructions.map_or(0.0, fetch)),
+        ("branches", branch.map_or(0.0, |_| execute(ADDER) + program_ps)),
+        ("loads", if data.is_none() { load } else { 0.0 }),
+        ("fetch", if instructions.is_none() { fetch } else { 0.0 }),
+        ("data cache", data.map_or(0.0, |_| load)),
+        ("instruction cache", instructions.map_or(0.0, |_| fetch)),
     ]
 }

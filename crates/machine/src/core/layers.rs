@@ -13,7 +13,7 @@ const NEWEST_FORMAT: u32 = 1;
 /// The tables whose keys change a count of cycles.
 const TIMING_TABLES: [&str; 5] = ["pipeline", "fetch", "timing", "memory", "predictor"];
 /// The keys that have a `trust` and a `source` beside them.
-const FIGURES: [&str; 2] = ["kge", "period_ps"];
+const FIGURES: [&str; 3] = ["kge", "period_ps", "cycle_pj"];
 
 /// The earliest first, and how many of them are files.
 #[derive(Clone)]
@@ -126,12 +126,15 @@ impl Layers {
             if layer.0.keys().any(|path| path[0].starts_with("isa")) {
                 merged.0.shift_remove(&["area", "trust"].map(String::from)[..]);
             }
+            if layer.0.keys().any(|path| path[0] == "energy") {
+                merged.0.shift_remove(&["energy", "trust"].map(String::from)[..]);
+            }
             merged.override_with(layer);
         }
         merged
     }
 
-    /// The layers up to the last file that states a figure in `table`, which is `area` or `clock`,
+    /// The layers up to the last file that states a figure in `table`, which is `area`, `clock` or `energy`,
     /// with today's choices among their cases. None if no logic can have changed since.
     pub fn when_stating(&self, table: &str) -> Option<Layers> {
         let (files, settings) = self.0.split_at(self.1);

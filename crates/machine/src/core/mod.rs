@@ -2,6 +2,7 @@
 
 mod area;
 mod clock;
+mod energy;
 mod layers;
 mod logic;
 mod reader;
@@ -15,13 +16,14 @@ use coresweep_source::{Error, Files, Location, Result, SourceFile, Span};
 
 pub use self::area::{Area, AreaPart};
 pub use self::clock::Clock;
+pub use self::energy::{Energy, LEAKAGE_UW_PER_KGE, PROCESS};
 use self::layers::Layers;
 pub(crate) use self::reader::CoreReader;
-pub use self::storage::MULTIPLEXER_GE;
+pub use self::storage::{MULTIPLEXER_GE, Ram};
 use crate::timing::{OuterTiming, Pipeline};
 use coresweep_core_file::keys::{Keys, Path};
+pub use coresweep_core_file::{CacheKeys, Memory, Misaligned, Ports};
 pub use coresweep_core_file::{Label, Trust};
-pub use coresweep_core_file::{Memory, Misaligned, Ports};
 
 #[derive(Clone, Debug)]
 pub struct Core {
@@ -37,6 +39,7 @@ pub struct Core {
     pub ports: Ports,
     pub area: Area,
     pub clock: Clock,
+    pub energy: Energy,
     pub memory: Memory,
     pub timing_trust: Trust,
     /// What the timing was taken from, and what has changed since.
@@ -49,6 +52,8 @@ pub struct Core {
     pub(crate) priced: Option<Arc<Core>>,
     /// The same for its period.
     pub(crate) clocked: Option<Arc<Core>>,
+    /// And for its energy.
+    pub(crate) powered: Option<Arc<Core>>,
 }
 
 /// The cores that one core's earlier files make, by [`Layers::summary`].
@@ -96,7 +101,7 @@ impl Core {
             (then.family == core.family && !then.has_logic_of(&core)).then_some(then)
         };
         let clocked = core.has_period().then(|| earlier("clock")).flatten();
-        (core.priced, core.clocked) = (earlier("area"), clocked);
+        (core.priced, core.clocked, core.powered) = (earlier("area"), clocked, earlier("energy"));
         if let Some(then) = &core.priced {
             for entry in &mut core.isa {
                 entry.is_unpriced = then.isa.iter().all(|it| it.name() != entry.name());
@@ -148,9 +153,11 @@ impl Core {
             ports: file.ports,
             area: Area::new(&file, &keys, kge)?,
             clock: Clock::stated(&file.clock, &file.pipeline),
+            energy: Energy::stated(file.energy, &keys, &pipeline)?,
             timed_classes: timed_classes(&keys),
             priced: None,
             clocked: None,
+            powered: None,
             timing_trust,
             timing_source,
             pipeline,

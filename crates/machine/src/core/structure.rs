@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use coresweep_spec::LoanTerms;
+
 use super::Core;
 use crate::timing::class::Class;
 use coresweep_core_file::{Memory, PipelineKind};
@@ -38,16 +40,34 @@ impl Structure<'_> {
         is_there.then(|| self.class(class))
     }
 
+    /// What borrowing its multiplier adds to an extension's operation.
+    pub fn loan_terms(&self) -> LoanTerms {
+        let (name, plain) = (&self.core.name, self.class("alu"));
+        let terms = |class: &str| match self.unit(class) {
+            None => Err(format!(
+                "`{name}` has no instruction of the class `{class}`, so it cannot lend this"
+            )),
+            Some(it) if it.busy > 0 || it.extra.is_some() => Err(format!(
+                "the multiplier of `{name}` cannot be lent, since its time is not fixed"
+            )),
+            Some(it) => {
+                Ok((it.cycles + it.latency - plain.cycles - plain.latency).max(0).unsigned_abs())
+            }
+        };
+        ["mul", "mulh"].into_iter().map(|class| (class, terms(class))).collect()
+    }
+
     pub fn is_overlapped(&self) -> bool {
         self.core.pipeline.rules.kind == PipelineKind::Overlapped
     }
 }
 
 impl Core {
-    /// Whether the two differ in nothing but the memory outside them.
+    /// Whether the two differ in nothing but the wait states and regions of their memory.
     pub(super) fn has_logic_of(&self, other: &Core) -> bool {
         let (a, b) = (&self.pipeline, &other.pipeline);
-        let inside = |it: &Memory| (it.misaligned, it.present_caches().map(|it| it.cloned()));
+        let inside =
+            |it: &Memory| (it.misaligned, it.sizes(), it.present_caches().map(|it| it.cloned()));
         self.has_isa_of(other)
             && (self.ports.read, self.ports.write) == (other.ports.read, other.ports.write)
             && (&a.classes, &a.rules, &a.fetch, &a.predictor)

@@ -82,7 +82,8 @@ impl Pipeline {
             classes,
             rules: file.pipeline.clone(),
             fetch: file.fetch.clone(),
-            memory: file.memory.clone(),
+            // No size changes a count of cycles.
+            memory: Memory { program_bytes: None, data_bytes: None, ..file.memory.clone() },
             predictor: file.predictor.clone(),
         })
     }
@@ -125,6 +126,11 @@ impl Pipeline {
     /// Of an instruction of a class, when nothing holds it up.
     pub fn cycles_of(&self, name: &str) -> u32 {
         self.timing_of(self.class(name)).cycles.max(1) as u32
+    }
+
+    /// The bytes of one fetch.
+    pub fn fetch_bytes(&self) -> u32 {
+        self.fetch.word_bytes.get().unsigned_abs()
     }
 
     pub fn class_name(&self, class: ClassId) -> &str {

@@ -45,6 +45,7 @@ pub fn read(families: &[&'static Family], name: &str, bytes: &[u8]) -> Result<Pr
         segments,
         code_bytes: code_ranges.iter().map(|range| range.len() as u64).sum(),
         table_bytes: sections::table_bytes(&sections, &program_headers),
+        variable_bytes: sections::variable_bytes(&sections, &program_headers),
         symbols: Symbols::new(elf.symbols(&sections, |_| false)?, &code_ranges),
         code_ranges,
         abi: Abi {

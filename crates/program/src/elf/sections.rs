@@ -119,3 +119,13 @@ pub(super) fn table_bytes(sections: &[SectionHeader], segments: &[ProgramHeader]
     let loaded = sections.iter().filter(|it| it.is_alloc() && it.sh_type == SHT_PROGBITS);
     loaded.filter(|it| !it.is_executable() && !it.is_writable()).map(|it| it.sh_size).sum()
 }
+
+pub(super) fn variable_bytes(sections: &[SectionHeader], segments: &[ProgramHeader]) -> u64 {
+    if sections.is_empty() {
+        let writable = segments.iter().filter(|it| it.is_write());
+        let code = |it: &ProgramHeader| if it.is_executable() { it.p_filesz } else { 0 };
+        return writable.map(|it| it.p_memsz.saturating_sub(code(it))).sum();
+    }
+    let writable = sections.iter().filter(|it| it.is_alloc() && it.is_writable());
+    writable.filter(|it| !it.is_executable()).map(|it| it.sh_size).sum()
+}

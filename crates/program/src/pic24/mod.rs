@@ -13,7 +13,7 @@ use std::ops::Range;
 use coresweep_family::Family;
 pub(crate) use hex::{is_hex, read_hex};
 
-use crate::{Abi, Program, Segment, Symbol, Symbols};
+use crate::{Abi, Program, Segment, Symbol, SymbolKind, Symbols};
 
 pub(crate) const UNIT_BYTES: u32 = 2;
 
@@ -130,6 +130,11 @@ impl Flash {
             segments: self.segments(),
             code_bytes: size_of_all(&code_ranges),
             table_bytes: size_of_all(&tables),
+            variable_bytes: symbols
+                .iter()
+                .filter(|it| it.kind == SymbolKind::Data)
+                .map(|it| u64::from(it.size))
+                .sum(),
             symbols: Symbols::new(symbols, &code_ranges),
             code_ranges,
             abi: Abi::default(),

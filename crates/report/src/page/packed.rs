@@ -24,7 +24,8 @@ impl Serialize for Columns<'_> {
         let rankings =
             [&results.overall, &results.each].map(|it| (it, detailed_columns(results, it)));
         let mut map = serializer.serialize_map(None)?;
-        for (index, column) in rankings[0].1.iter().enumerate() {
+        // The items of the energy have a column each.
+        for (index, column) in rankings[0].1.iter().enumerate().filter(|it| it.1.name != "energy") {
             let cells = rankings.iter().flat_map(|(ranking, columns)| {
                 Row::all(results, ranking).map(&columns[index].cell)
             });

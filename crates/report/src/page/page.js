@@ -42,7 +42,7 @@ function showChart() {
 function showTable() {
   const varies = (name) => state.rows.some((row) => cell(row, name) !== cell(state.rows[0], name));
   const clock = data.speed === "cycles" ? [] : ["clock_ps"];
-  const shownFigures = new Set([data.speed, data.speedup, "cycles", ...clock, ...data.study.objectives, "area_kge", "added_kge"]);
+  const shownFigures = new Set([data.speed, data.speedup, "cycles", ...clock, "energy_nj", ...data.study.objectives, "area_kge", "added_kge"]);
   const names = [...NAMING_COLUMNS.filter((it) => it === "variant" || varies(it)), ...shownFigures];
   const classes = names.map((name) => (isNumeric(name) ? "number" : ""));
   const heading = (name, index) => {

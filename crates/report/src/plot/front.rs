@@ -70,7 +70,8 @@ fn labelled(view: FrontView) -> Vec<Row> {
 
 /// The first objective that is a measure of speed, or else the first of all.
 pub fn upright_axis(objectives: &[Metric]) -> Metric {
-    let speed = objectives.iter().find(|&&it| it == Metric::Cycles || it.needs_clock());
+    let speed =
+        objectives.iter().find(|&&it| it == Metric::Cycles || it.needs_clock() && !it.is_energy());
     *speed.unwrap_or(&objectives[0])
 }
 

@@ -208,6 +208,11 @@ impl Host {
         self.console.is_starved
     }
 
+    /// The most memory that the program has held by asking for it.
+    pub fn peak_heap_bytes(&self) -> u32 {
+        self.process.peak_heap_bytes
+    }
+
     pub fn output(&self) -> &[u8] {
         self.console.kept(console::Stream::Output)
     }

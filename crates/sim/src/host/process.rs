@@ -38,6 +38,8 @@ pub struct Process {
     lowest_mapping: u32,
     stack_top: u32,
     pub random_state: u64,
+    /// The most that the heap and the mappings have taken together.
+    pub peak_heap_bytes: u32,
 }
 
 impl Process {
@@ -52,6 +54,7 @@ impl Process {
             lowest_mapping: free.end - STACK_BYTES - GUARD_BYTES,
             stack_top: free.end,
             random_state: seed,
+            peak_heap_bytes: 0,
         }
     }
 
@@ -119,8 +122,14 @@ impl Process {
             && guest.map(self.heap.end.into()..wanted.into()).is_ok()
         {
             self.heap.end = wanted;
+            self.note_growth();
         }
         self.heap.end
+    }
+
+    fn note_growth(&mut self) {
+        let mapped = self.stack_top - STACK_BYTES - GUARD_BYTES - self.lowest_mapping;
+        self.peak_heap_bytes = self.peak_heap_bytes.max(self.heap.len() as u32 + mapped);
     }
 
     pub fn map(&mut self, guest: &mut dyn Guest, length: u32) -> Option<u32> {
@@ -128,6 +137,7 @@ impl Process {
         let start = self.lowest_mapping.checked_sub(length).filter(|&it| it >= self.heap.end)?;
         guest.map(start.into()..self.lowest_mapping.into()).ok()?;
         self.lowest_mapping = start;
+        self.note_growth();
         Some(start)
     }
 

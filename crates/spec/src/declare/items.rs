@@ -97,6 +97,10 @@ impl Loader<'_> {
                     return Err(declared_twice("step", &step.span, &first.declaration.span));
                 }
             }
+            Item::Gated(span) => {
+                self.require_heading(span, env)?;
+                self.isa.modules[env.module.0].is_gated = true;
+            }
             Item::Test { name, body } => self.isa.tests.push((name.clone(), env.close(body))),
             Item::Assert { condition, message } => {
                 if !lowering.is_true(condition)? {

@@ -4,11 +4,11 @@ use coresweep_ir::{RegisterSet, Space, SpaceId, StateKind, View};
 use coresweep_source::{Error, Result, suggest};
 
 use super::Loader;
-use crate::MappedRegister;
 use crate::lower::Lowering;
 use crate::scope::Definition;
 use crate::syntax::ast::{self, Expr, Name, Storage};
 use crate::value::{Closure, Env, Type};
+use crate::{MappedRegister, Sram};
 
 const MOST_STATE_SLOTS: u32 = 1 << 18;
 const MOST_SPACES: usize = 16;
@@ -58,7 +58,7 @@ impl Loader<'_> {
             }
         }
         let kind = match storage {
-            Storage::State | Storage::Staging => StateKind::Plain,
+            Storage::State | Storage::Staging | Storage::Sram => StateKind::Plain,
             Storage::RegisterFile { .. } if first_bit + length > RegisterSet::CAPACITY => {
                 return refuse(
                     "a pipeline tracks at most 64 registers",
@@ -88,8 +88,15 @@ impl Loader<'_> {
             kind,
             reset.collect(),
         );
+        let sram = (storage == Storage::Sram).then(|| {
+            let name = format!("{}.output", name.text);
+            let output = self.isa.layout.add_state(name, (width, 1), StateKind::Plain, Vec::new());
+            Sram { words: id, output }
+        });
         let module = &mut self.isa.modules[env.module.0];
         module.states.push(id);
+        module.states.extend(sram.map(|it| it.output));
+        module.srams.extend(sram);
         module.staging.extend((storage == Storage::Staging).then_some(id));
         self.define(name, Definition::State { id, ty }, env)
     }

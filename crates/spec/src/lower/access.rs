@@ -20,11 +20,12 @@ impl Lowering<'_> {
             Place::State { id, ty, first } => {
                 self.touch_state(*id, false, span)?;
                 self.spend(ty.leaf_count() as usize, span)?;
-                let mut offsets = 0..;
-                ty.build(&mut |width| {
-                    let index = self.offset_index(first, offsets.next().unwrap_or(0));
-                    self.emit(width, ir::Expr::Read { state: *id, index })
-                })
+                let elements = (0..ty.leaf_count()).map(|offset| {
+                    let index = self.offset_index(first, offset);
+                    self.read_state(*id, index, span)
+                });
+                let mut elements = elements.collect::<Result<Vec<_>>>()?.into_iter();
+                ty.build(&mut |_| elements.next().expect("there is one for each leaf"))
             }
             Place::Memory { space, address, width } => {
                 let address = self.access(*space, address, span)?;
@@ -142,6 +143,7 @@ impl Lowering<'_> {
                 self.touch_state(*id, true, span)?;
                 for (offset, value) in (0..).zip(self.values(&value)) {
                     let index = self.offset_index(first, offset);
+                    self.claim_sram(*id, span)?;
                     self.stmts.push(Stmt::Write { state: *id, index, value });
                 }
             }

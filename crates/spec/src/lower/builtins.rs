@@ -12,7 +12,7 @@ use crate::syntax::ast::{Binary, Expr, ExprKind, Name};
 use crate::value::{Type, Val, Vector};
 
 /// Each with the number of its arguments; `stop` takes any number after its message.
-const BUILTINS: [(&str, usize); 29] = [
+const BUILTINS: [(&str, usize); 33] = [
     ("zext", 1),
     ("sext", 1),
     ("signed", 1),
@@ -33,6 +33,10 @@ const BUILTINS: [(&str, usize); 29] = [
     ("bits_for", 1),
     ("field", 1),
     ("random", 1),
+    ("core_add", 2),
+    ("core_sub", 2),
+    ("core_mul", 2),
+    ("core_mulh", 2),
     ("jump", 1),
     ("stall", 1),
     ("cycles", 0),
@@ -97,6 +101,7 @@ impl Lowering<'_> {
                 let width = self.width(&args[0])?;
                 self.emit(width, Ir::Random).into()
             }
+            "core_add" | "core_sub" | "core_mul" | "core_mulh" => self.borrow(name, args)?,
             "stop" => self.stop_with(&args[0], &args[1..])?,
             _ => self.ask_core(word, name, args)?,
         })

@@ -15,6 +15,9 @@ use super::{Lowering, Role};
 pub enum Resource {
     DataPort,
     Shared(Arc<str>),
+    Sram(Arc<str>),
+    /// The core's adder or its multiplier. A path through both would be two of its cycles long.
+    Loan,
 }
 
 /// What may or must have happened on the paths that lead to the current statement.
@@ -109,6 +112,14 @@ impl Cycle {
             Resource::DataPort => {
                 Error::new("two loads or stores in one cycle", "put a `tick;` between them")
             }
+            Resource::Sram(name) => Error::new(
+                format!("two accesses to the SRAM `{name}` in one cycle"),
+                "reach one word at a time, with a `tick;` after each write",
+            ),
+            Resource::Loan => Error::new(
+                "the core's adder or multiplier is borrowed twice in one cycle",
+                "put a `tick;` between the two",
+            ),
             Resource::Shared(name) => Error::new(
                 format!("the one instance of `{name}` is called twice in one cycle"),
                 "put a `tick;` between the calls, or drop `shared` to get a copy for each",

@@ -23,6 +23,7 @@ pub struct File {
     /// The families that its `encode` lines name.
     pub families: Vec<Name>,
     pub detaches: bool,
+    pub borrows: bool,
     /// The words of the declarations that could not be parsed.
     pub failed: Vec<Arc<str>>,
 }
@@ -68,6 +69,7 @@ pub enum Item {
     Register(Arc<Register>),
     Trap(Arc<Function>),
     Step(Arc<Expr>),
+    Gated(Span),
     Test { name: Name, body: Arc<Expr> },
     Assert { condition: Expr, message: Option<Name> },
     For { pattern: Pattern, values: Expr, items: Vec<Item> },
@@ -78,6 +80,7 @@ pub enum Item {
 pub enum Storage {
     State,
     Staging,
+    Sram,
     RegisterFile { first_is_zero: bool },
     Context,
 }

@@ -208,7 +208,10 @@ impl Parser {
                 ExprKind::Run { mnemonic, operands }
             }
             (Kind::Word, _) => match (self.name()?, self.eat("(")) {
-                (name, true) => ExprKind::Call(name, self.list(")", Parser::expr)?),
+                (name, true) => {
+                    self.file.borrows |= name.text.starts_with("core_");
+                    ExprKind::Call(name, self.list(")", Parser::expr)?)
+                }
                 (name, false) => ExprKind::Name(name),
             },
             (_, "(") => {

@@ -8,7 +8,7 @@ use super::ast::*;
 use super::lexer::Kind;
 use super::parser::Parser;
 
-const DECLARATIONS: [&str; 22] = [
+const DECLARATIONS: [&str; 24] = [
     "import",
     "set",
     "extension",
@@ -18,6 +18,8 @@ const DECLARATIONS: [&str; 22] = [
     "shared",
     "state",
     "staging",
+    "sram",
+    "gated",
     "regfile",
     "context",
     "space",
@@ -135,14 +137,16 @@ impl Parser {
                 self.expect("=")?;
                 Item::Const { name, ty, value: self.expr()? }
             }
-            "state" | "staging" | "regfile" | "context" => {
-                if &*keyword.text == "staging" {
+            "gated" => Item::Gated(keyword.span.clone()),
+            "state" | "staging" | "sram" | "regfile" | "context" => {
+                if ["staging", "sram"].contains(&&*keyword.text) {
                     self.expect("state")?;
                 }
                 let (name, ty) = self.named(":", Parser::ty)?;
                 let storage = match &*keyword.text {
                     "state" => Storage::State,
                     "staging" => Storage::Staging,
+                    "sram" => Storage::Sram,
                     "context" => Storage::Context,
                     _ => {
                         let first_is_zero = self.after("with", |this| this.expect("zero"))?;

@@ -79,7 +79,7 @@ impl Arguments {
         let focus = Focus::new(&results, &[])?;
         coresweep_report::write_all(&results, &focus, &folder.path)?;
         if self.json {
-            terminal::print_json(&summary::json(&found, &subjects, &folder))?;
+            terminal::print_json(&summary::json(&found, &subjects, &folder, &results))?;
         } else {
             terminal::print(coresweep_report::summary(&results, &focus).trim_end())?;
             terminal::print(format!("\n{}", summary::text(&found, &subjects, self.budget_kge)))?;

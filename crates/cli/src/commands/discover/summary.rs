@@ -1,6 +1,8 @@
 //! What `discover` says of the point that it chose.
 
 use coresweep_discover::{Discovery, Limits, Point};
+use coresweep_energy::{Energy, Items};
+use coresweep_explore::Results;
 use coresweep_report::{number, paragraph};
 use coresweep_rewrite::Subject;
 use coresweep_source::count;
@@ -52,6 +54,14 @@ pub fn text(found: &Discovery, subjects: &[Subject], budget_kge: f64) -> String 
     parts.join("\n\n")
 }
 
+/// Of each program on the point with this number.
+fn energies(results: &Results, number: usize) -> impl Iterator<Item = Option<Energy>> {
+    let points = results.each.points.iter().filter(move |point| point.machine == number);
+    points.map(move |point| {
+        point.outcome.figures()?.energy(results.machines[number].hardware.as_ref()?)
+    })
+}
+
 fn limits(limits: Limits) -> String {
     let mut causes = [
         (limits.memory, "loads and stores"),
@@ -71,24 +81,32 @@ fn limits(limits: Limits) -> String {
     )
 }
 
-pub fn json(found: &Discovery, subjects: &[Subject], folder: &Folder) -> Value {
+pub fn json(found: &Discovery, subjects: &[Subject], folder: &Folder, results: &Results) -> Value {
     let of_point = |(number, point): (usize, &Point)| {
-        let programs = folder.programs.iter().zip(subjects).zip(&point.runs).map(
-            |((name, subject), (_, run))| {
+        let programs = folder
+            .programs
+            .iter()
+            .zip(subjects)
+            .zip(&point.runs)
+            .zip(energies(results, number).zip(energies(results, 0)))
+            .map(|(((name, subject), (_, run)), (energy, before))| {
                 json!({
                     "name": name,
                     "status": run.status.name(),
                     "cycles": run.region.cycles,
                     "cycles_before": subject.original.region.cycles,
+                    "energy_nj": energy.map(|it| it.total_nj()),
+                    "energy_before_nj": before.map(|it| it.total_nj()),
+                    "energy": energy,
                 })
-            },
-        );
+            });
         json!({
             "extension": format!("{}.isa", point_name(number)),
             "speedup": point.speedup,
             "added_kge": point.added_kge,
             "area_kge": point.area.total_kge,
             "clock_ps": point.area.clock.period_ps,
+            "energy_basis": Items::of(&point.machine),
             "programs": Vec::from_iter(programs),
             "instructions": point.instructions,
             "limits": point.limits,

@@ -1,0 +1,209 @@
+//! A sample of the operations that a run gives its added extensions, each with its operands.
+//!
+//! Operations are seen in *windows* of instructions, which every engine interprets. A window's place
+//! depends only on how many instructions have been measured, so neither the engine nor the core's
+//! timing changes the sample.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use coresweep_ir::{Layout, Log};
+use coresweep_spec::{Isa, ModuleId, OperationId};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Decoded;
+
+/// Each doubling of a run's length has this many windows.
+const WINDOWS: u64 = 8;
+const LONGEST_WINDOW: u64 = 512;
+/// Of each operation.
+const MOST_KEPT: usize = 128;
+/// A machine with much state gets shorter windows and a smaller sample, so that each copies this many slots.
+const MOST_COPIED: usize = 1 << 20;
+
+/// One operation as it ran.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    pub operation: OperationId,
+    /// An instruction's word; the address and value of an access; or a trap's first arguments.
+    pub inputs: [u64; 2],
+    pub access_bits: u32,
+    pub pc: u32,
+    pub next_pc: u32,
+    /// The machine's state before it.
+    pub slots: Arc<[u64]>,
+    pub loaded: Vec<u32>,
+    /// What it added to [`Layout::UNIT_CYCLES`].
+    pub cycles: u64,
+    /// The very next instruction used its unit too.
+    pub is_followed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    /// The last operation of its unit that was seen before it.
+    pub before: Option<Arc<Use>>,
+    pub own: Arc<Use>,
+    /// How many operations it stands for among all that were seen.
+    pub weight: f64,
+    /// Those above any priority are a fair sample, if none is given less weight than that priority.
+    pub priority: f64,
+}
+
+/// For each operation that ran at all, its draws, the highest priority first.
+pub type Sample = IndexMap<OperationId, VecDeque<Drawn>, FxBuildHasher>;
+
+pub(crate) struct Sampler {
+    isa: Arc<Isa>,
+    window: u64,
+    most_kept: usize,
+    random: fastrand::Rng,
+    sample: Sample,
+    /// By unit: its latest operation with that one's weight and instruction, and the one before.
+    latest: FxHashMap<ModuleId, (Use, f64, u64, Option<Arc<Use>>)>,
+    /// Those of the bodies that the running instruction has led to.
+    pub nested_loads: Option<Vec<u32>>,
+}
+
+/// An instruction that has just run.
+pub(crate) struct Seen<'a> {
+    pub decoded: &'a Decoded,
+    /// How many have retired before it, and how many of those were measured, if it is too.
+    pub number: u64,
+    pub measured: Option<u64>,
+    pub retired: bool,
+    pub before: &'a [u64],
+    pub after: &'a [u64],
+    pub loaded: Vec<u32>,
+}
+
+impl Sampler {
+    pub fn new(isa: &Arc<Isa>) -> Sampler {
+        let copies = (MOST_COPIED / isa.layout().slot_count() as usize).max(4);
+        Sampler {
+            isa: isa.clone(),
+            window: LONGEST_WINDOW.min(1 << copies.ilog2()),
+            most_kept: MOST_KEPT.min(copies),
+            random: fastrand::Rng::with_seed(0),
+            sample: Sample::default(),
+            latest: FxHashMap::default(),
+            nested_loads: None,
+        }
+    }
+
+    /// After so many measured instructions: how many more come before one that is in a window, and
+    /// how many each of that window's stands for.
+    pub fn next_window(&self, measured: u64) -> (u64, f64) {
+        let stretch = ((1 << measured.max(1).ilog2()) / WINDOWS).max(self.window);
+        let first = measured / stretch * stretch;
+        let start = first + fastrand::Rng::with_seed(first).u64(..=stretch - self.window);
+        if measured < start + self.window {
+            return (start.saturating_sub(measured), (stretch / self.window) as f64);
+        }
+        let (further, weight) = self.next_window(first + stretch);
+        (first + stretch - measured + further, weight)
+    }
+
+    /// An instruction that is too rare for any window is still seen once.
+    pub fn wants(&self, decoded: &Decoded) -> bool {
+        let operation = decoded.added_instruction().map(OperationId::Instruction);
+        operation.is_some_and(|it| !self.sample.contains_key(&it))
+    }
+
+    pub fn see(&mut self, seen: &Seen) {
+        let window = seen.measured.map(|it| self.next_window(it)).filter(|it| it.0 == 0);
+        let weight = window.map_or(0.0, |(_, weight)| weight);
+        let (isa, decoded) = (self.isa.clone(), seen.decoded);
+        let step = isa
+            .unit_of(OperationId::Step)
+            .filter(|_| seen.retired)
+            .map(|_| (OperationId::Step, [0; 3]));
+        let instruction =
+            decoded.added_instruction().zip(decoded.instruction).filter(|_| seen.retired);
+        let instruction =
+            instruction.map(|(id, (_, word))| (OperationId::Instruction(id), [word, 0, 0]));
+        let logs = isa.log_slots();
+        let changed = if seen.before[logs.clone()] == seen.after[logs] { &[] } else { isa.logs() };
+        let changed =
+            changed.iter().filter(|(_, at)| seen.before[at.index()] != seen.after[at.index()]);
+        let logged =
+            changed.map(|&(operation, at)| (operation, last_inputs(seen.after, at.index())));
+        let mut slots = None;
+        for (operation, [first, second, access_bits]) in
+            step.into_iter().chain(instruction).chain(logged)
+        {
+            let cycles = Layout::UNIT_CYCLES.index();
+            let new = Use {
+                operation,
+                inputs: [first, second],
+                access_bits: access_bits as u32,
+                pc: decoded.pc,
+                next_pc: decoded.next_pc,
+                slots: Arc::clone(slots.get_or_insert_with(|| seen.before.into())),
+                loaded: seen.loaded.clone(),
+                cycles: if operation == OperationId::Step {
+                    0
+                } else {
+                    seen.after[cycles] - seen.before[cycles]
+                },
+                is_followed: false,
+            };
+            self.add(new, weight, seen.number);
+        }
+    }
+
+    fn add(&mut self, new: Use, weight: f64, number: u64) {
+        let unit = self.isa.unit_of(new.operation).expect("only added operations are seen");
+        self.sample.entry(new.operation).or_default();
+        let before = self.latest.remove(&unit).map(|(mut last, weight, at, before)| {
+            last.is_followed = number <= at + 1;
+            self.offer(before, last, weight)
+        });
+        self.latest.insert(unit, (new, weight, number, before));
+    }
+
+    /// Priority sampling, after Duffield, Lund and Thorup.
+    fn offer(&mut self, before: Option<Arc<Use>>, own: Use, weight: f64) -> Arc<Use> {
+        let (own, priority) = (Arc::new(own), weight / (1.0 - self.random.f64()));
+        let kept = self.sample.entry(own.operation).or_default();
+        let place = kept.partition_point(|it| it.priority >= priority);
+        if place < self.most_kept {
+            kept.truncate(self.most_kept - 1);
+            kept.insert(place, Drawn { before, own: own.clone(), weight, priority });
+        }
+        own
+    }
+
+    /// An access or a trap that no window has seen is drawn as it last ran, on the final `slots`.
+    pub fn finish(mut self, slots: &[u64]) -> Sample {
+        let isa = self.isa.clone();
+        for &(operation, at) in isa.logs() {
+            if slots[at.index()] > 0 && !self.sample.contains_key(&operation) {
+                let [first, second, access_bits] = last_inputs(slots, at.index());
+                let last = Use {
+                    operation,
+                    inputs: [first, second],
+                    access_bits: access_bits as u32,
+                    pc: 0,
+                    next_pc: 0,
+                    slots: slots.into(),
+                    loaded: Vec::new(),
+                    cycles: 0,
+                    is_followed: false,
+                };
+                self.offer(None, last, 0.0);
+            }
+        }
+        for module in isa.modules() {
+            if let Some((last, weight, _, before)) = self.latest.remove(&module.id) {
+                self.offer(before, last, weight);
+            }
+        }
+        self.sample
+    }
+}
+
+fn last_inputs(slots: &[u64], log: usize) -> [u64; Log::SLOTS as usize - 1] {
+    std::array::from_fn(|index| slots[log + 1 + index])
+}

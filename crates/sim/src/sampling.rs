@@ -1,0 +1,48 @@
+//! Runs the instructions that the [sampler](crate::sample) has to see.
+
+use coresweep_spec::OperationId;
+
+use crate::sample::{Sample, Sampler, Seen};
+use crate::{Probe, Sim, SiteId, Stop};
+
+impl Sim {
+    /// Has a run that has not begun keep a sample of what it gives its added extensions.
+    pub fn start_sampling(&mut self) {
+        self.ledger.sampler = Some(Sampler::new(&self.hart.isa).into());
+        self.ledger.plan_sampling();
+    }
+
+    pub fn take_sample(&mut self) -> Sample {
+        let sampler = self.ledger.sampler.take();
+        self.ledger.plan_sampling();
+        sampler.map(|it| it.finish(self.hart.state_slots())).unwrap_or_default()
+    }
+
+    #[cold]
+    pub(crate) fn step_sampled(
+        &mut self,
+        site: SiteId,
+        probe: Option<&mut (dyn Probe + 'static)>,
+    ) -> Result<(), Stop> {
+        let (decoded, isa) = (&self.code[site], self.isa());
+        let may_use_a_unit = decoded.added_instruction().is_some()
+            || isa.unit_of(OperationId::Step).is_some()
+            || !isa.logs().is_empty();
+        let (number, measured) = (self.ledger.instructions(), self.ledger.measured_instructions());
+        let before = may_use_a_unit.then(|| self.hart.state_slots().to_vec());
+        self.ledger.sampler.iter_mut().for_each(|it| it.nested_loads = Some(Vec::new()));
+        let result = self.step_unsampled::<false>(site, probe);
+
+        let retired = self.ledger.instructions() > number;
+        if let Some(sampler) = &mut self.ledger.sampler
+            && let Some((mut loaded, before)) = sampler.nested_loads.take().zip(before)
+        {
+            let loads = self.record.transfers.iter().filter(|it| !it.access.is_store);
+            loaded.extend(loads.map(|it| it.value));
+            let (decoded, before, after) = (&self.code[site], &before[..], self.hart.state_slots());
+            sampler.see(&Seen { decoded, number, measured, retired, before, after, loaded });
+        }
+        self.ledger.plan_sampling();
+        result
+    }
+}
