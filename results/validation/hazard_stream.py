@@ -74,19 +74,19 @@ TIMER_HANDLER = """\
 
 
 class Stream:
-    def __init__(
-        self, seed: int, machine_mode: bool, interrupts: bool, events: int
-    ) -> None:
-        self.random = random.Random(seed)
-        self.machine_mode = machine_mode
-        self.interrupts = interrupts
-        self.events = events
+    def __init__(self, given: argparse.Namespace) -> None:
+        self.random = random.Random(given.seed)
+        self.machine_mode: bool = given.machine_mode or given.interrupts
+        self.interrupts: bool = given.interrupts
+        self.events: int = given.events
+        self.plain: bool = given.plain
+        self.added: list[str] = given.add
         self.lines: list[str] = []
         self.labels = 0
 
     def emit(self, *instructions: str) -> None:
         for instruction in instructions:
-            option = "rvc" if self.random.random() < 0.7 else "norvc"
+            option = "rvc" if not self.plain and self.random.random() < 0.7 else "norvc"
             self.lines += [f"    .option {option}", f"    {instruction}"]
 
     def pick(self, words: str) -> str:
@@ -106,10 +106,19 @@ class Stream:
         ]
         self.emit(self.random.choice(choices))
 
+    def offset(self) -> int:
+        may_cross = self.machine_mode and not self.plain
+        misaligned = may_cross and self.random.random() < 0.3
+        return self.random.randrange(4, 60, 1 if misaligned else 4)
+
+    def added_instruction(self) -> None:
+        registers = {name: self.register() for name in ["rd", "rs1", "rs2", "rs3"]}
+        form = self.random.choice(self.added)
+        self.emit(form.format(**registers, address=f"{self.offset()}(s0)"))
+
     def access(self) -> None:
         operation = self.pick("lw lw lw lh lbu sw sw sh")
-        misaligned = self.machine_mode and self.random.random() < 0.3
-        offset = self.random.randrange(4, 60, 1 if misaligned else 4)
+        offset = self.offset()
         self.emit(f"{operation} {self.register()}, {offset}(s0)")
 
     def chase(self) -> None:
@@ -147,9 +156,11 @@ class Stream:
             self.chase,
             self.long_operation,
             self.system,
+            self.added_instruction,
         ]
         count = self.random.randint(0, most)
-        for kind in self.random.choices(kinds, [8, 8, 1, 3, 1], k=count):
+        weights = [8, 8, 1, 3, 1, 10 if self.added else 0]
+        for kind in self.random.choices(kinds, weights, k=count):
             kind()
 
     def call(self) -> None:
@@ -166,6 +177,8 @@ class Stream:
 
     def piece(self) -> None:
         self.straight(4)
+        if self.added:
+            self.emit(f"add a6, a6, {self.register()}")
         self.labels += 1
         end = f".L{self.labels}"
         kind = self.random.random()
@@ -184,7 +197,7 @@ class Stream:
         self.emit(*(f"li {name}, {self.random.getrandbits(32)}" for name in DATA))
         if self.machine_mode:
             self.emit("la t2, handler", "csrw mtvec, t2", "csrw mscratch, zero")
-        finish = ""
+        finish = "    add a0, a0, a6" if self.added else ""
         if self.interrupts:
             self.lines.append(START_TIMER)
             finish = STOP_TIMER
@@ -228,9 +241,19 @@ def main() -> None:
         default=0,
         help="return the count of these events of the CV32E40P",
     )
-    given = parser.parse_args()
-    machine_mode = given.machine_mode or given.interrupts
-    print(Stream(given.seed, machine_mode, given.interrupts, given.events).program())
+    parser.add_argument(
+        "--plain",
+        action="store_true",
+        help="leave out compressed instructions and misaligned accesses",
+    )
+    parser.add_argument(
+        "--add",
+        action="append",
+        default=[],
+        metavar="FORM",
+        help="an instruction to mix in, with {rd}, {rs1}, {rs2}, {rs3} or {address}",
+    )
+    print(Stream(parser.parse_args()).program())
 
 
 if __name__ == "__main__":

@@ -111,8 +111,8 @@ impl Job {
         mut options: RunOptions,
     ) -> Result<Job> {
         let mut workload = Workload::load(files, program, None)?;
-        if let Some(core) = machine.core.as_ref().filter(|_| workload.variants.len() > 1) {
-            workload.prefer_family(&Core::load(files, core, None, &[])?.family);
+        if let Some(core) = machine.named_core(files)?.filter(|_| workload.variants.len() > 1) {
+            workload.prefer_family(&Core::load(files, &core, None, &[])?.family);
         }
         let variant = workload.default_variant();
         options.build = machine.build_settings()?;

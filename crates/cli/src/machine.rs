@@ -1,7 +1,8 @@
 //! The arguments that name a machine, which most commands share.
 
 use clap::Args;
-use coresweep_machine::{ExtensionSpec, Machine, MachineSpec};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use coresweep_machine::{Core, ExtensionSpec, Interface, Machine, MachineSpec};
 use coresweep_source::{Error, Files, Kind, Result};
 use coresweep_workload::{BuildSettings, Variant, Workload};
 
@@ -11,6 +12,9 @@ pub struct MachineArguments {
     /// A shipped core or a core file [default: one that fits the program or the extensions]
     #[arg(long, value_name = "NAME|FILE")]
     pub core: Option<String>,
+    /// Keep to what this interface carries, on the core that has it
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = interfaces())]
+    pub interface: Option<Interface>,
     /// Add a shipped extension or a description file
     #[arg(long = "ext", value_name = "NAME|FILE[:key=value,...]")]
     pub extensions: Vec<String>,
@@ -24,7 +28,36 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
     Ok((key.trim().into(), value.trim().into()))
 }
 
+fn interfaces() -> impl TypedValueParser<Value = Interface> {
+    PossibleValuesParser::new(Interface::ALL.map(Interface::key)).try_map(|name| {
+        let mut all = Interface::ALL.into_iter();
+        all.find(|it| it.key().eq_ignore_ascii_case(&name)).ok_or("there is no such interface")
+    })
+}
+
 impl MachineArguments {
+    /// The core that is named, or else the shipped one that has the interface.
+    pub fn named_core(&self, files: &Files) -> Result<Option<String>> {
+        let (None, Some(interface)) = (&self.core, self.interface) else {
+            return Ok(self.core.clone());
+        };
+        for name in files.shipped_names(Kind::Core) {
+            if Core::load(files, &name, None, &[])?.pipeline.interface() == Some(interface) {
+                return Ok(Some(name));
+            }
+        }
+        Err(Error::new(format!("no shipped core has {interface}"), "give one with `--core`"))
+    }
+
+    fn within_interface(&self, machine: Machine) -> Result<Machine> {
+        let Some(interface) = self.interface else { return Ok(machine) };
+        if machine.core.pipeline.interface() != Some(interface) {
+            let title = format!("`{}` does not have {interface}", machine.core.name);
+            return Err(Error::new(title, "leave out `--core`, and the core that has it is taken"));
+        }
+        coresweep_hw::require_carried(&machine, interface).map(|()| machine)
+    }
+
     /// The machine for a variant: with the extensions that it needs, on a core that can run it.
     pub fn build_for(
         &self,
@@ -32,10 +65,10 @@ impl MachineArguments {
         workload: &Workload,
         variant: &Variant,
     ) -> Result<Machine> {
-        let core = self.core.clone().map_or_else(|| workload.default_core(variant), Ok)?;
+        let core = self.named_core(files)?.map_or_else(|| workload.default_core(variant), Ok)?;
         let mut spec = self.spec(core)?;
         variant.add_extensions(&mut spec.extensions);
-        let machine = Machine::build(files, &spec)?;
+        let machine = self.within_interface(Machine::build(files, &spec)?)?;
         match variant.prebuilt() {
             Some(program) => Ok(machine.in_byte_order(files, program.big_endian)?.into_owned()),
             None => Ok(machine),
@@ -50,7 +83,7 @@ impl MachineArguments {
     /// The machine when there is no program: on the first core that can take the extensions.
     pub fn build(&self, files: &Files) -> Result<Machine> {
         let shipped = || files.shipped_names(Kind::Core);
-        let cores = self.core.clone().map_or_else(shipped, |core| vec![core]);
+        let cores = self.named_core(files)?.map_or_else(shipped, |core| vec![core]);
         self.build_on_first(files, cores)
     }
 
@@ -63,7 +96,7 @@ impl MachineArguments {
         let mut first_error = None;
         for core in cores {
             match Machine::build(files, &self.spec(core)?) {
-                Ok(machine) => return Ok(machine),
+                Ok(machine) => return self.within_interface(machine),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }

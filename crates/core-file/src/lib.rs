@@ -6,6 +6,7 @@
 mod cause;
 pub mod cost_keys;
 mod count;
+mod interface;
 pub mod keys;
 mod memory;
 mod trust;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 pub use self::cause::{Cause, Stalls};
 use self::cost_keys::{AreaKeys, ClockKeys};
 use self::count::{Count, PowerOfTwo};
+pub use self::interface::Interface;
 pub use self::trust::{Label, Trust};
 
 type Cycles = Count<1, 10_000>;
@@ -100,6 +102,7 @@ pub struct PipelineKeys {
     pub ordered_writes: bool,
     pub stale_operands: bool,
     pub coprocessor_port: bool,
+    pub interface: Option<Interface>,
     pub early: EarlyKeys,
 }
 
@@ -113,6 +116,7 @@ impl Default for PipelineKeys {
             ordered_writes: false,
             stale_operands: false,
             coprocessor_port: false,
+            interface: None,
             early: EarlyKeys::default(),
         }
     }
@@ -122,6 +126,7 @@ impl Default for PipelineKeys {
 #[serde(rename_all = "snake_case")]
 pub enum PipelineKind {
     Overlapped,
+    Lockstep,
     Sequential,
 }
 
@@ -158,6 +163,7 @@ pub struct FetchKeys {
     pub buffer_words: Count<0, 16>,
     pub aligner: Aligner,
     pub repeats_misaligned_target: bool,
+    pub completes_target: bool,
 }
 
 impl Default for FetchKeys {
@@ -167,6 +173,7 @@ impl Default for FetchKeys {
             buffer_words: Count(0),
             aligner: Aligner::Queue,
             repeats_misaligned_target: false,
+            completes_target: false,
         }
     }
 }
@@ -190,6 +197,7 @@ pub struct ClassKeys {
     pub taken: Option<Cycles>,
     pub redirect: Stage,
     pub flush: bool,
+    pub drains: bool,
     pub refetch: bool,
     pub interruptible: bool,
     pub busy: Count<0, 250>,
@@ -241,12 +249,13 @@ pub struct CacheKeys {
     pub ways: PowerOfTwo<1, 64>,
     pub line_bytes: PowerOfTwo<4, 1024>,
     pub miss_cycles: Count<0, 10_000>,
+    pub write_through: bool,
 }
 
 impl Default for CacheKeys {
     fn default() -> CacheKeys {
         let (bytes, ways, line_bytes) = (PowerOfTwo(0), PowerOfTwo(1), PowerOfTwo(16));
-        CacheKeys { bytes, ways, line_bytes, miss_cycles: Count(6) }
+        CacheKeys { bytes, ways, line_bytes, miss_cycles: Count(6), write_through: false }
     }
 }
 

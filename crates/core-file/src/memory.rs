@@ -50,6 +50,15 @@ impl Memory {
         }
     }
 
+    /// Those of the quickest memory for each kind of access.
+    pub fn least_waits(&self) -> Port {
+        self.all_ports().fold(self.port(None), |least, port| Port {
+            data_wait: least.data_wait.min(port.data_wait),
+            fetch_wait: least.fetch_wait.min(port.fetch_wait),
+            ..least
+        })
+    }
+
     /// The wait states that every load and store has, wherever it goes.
     #[inline]
     pub fn pipeline_data_wait(&self) -> i32 {
@@ -82,6 +91,11 @@ impl Memory {
     }
 
     pub fn check(&self, keys: &Keys) -> Result<()> {
+        if self.instruction_cache.write_through {
+            let path = ["memory", "instruction_cache", "write_through"];
+            let title = "nothing is written to an instruction cache";
+            return Err(keys.error(&path, title, "give this key to `data_cache`"));
+        }
         for (name, cache) in self.caches() {
             let least = cache.ways.get() * cache.line_bytes.get();
             if cache.is_present() && cache.bytes.get() < least {
@@ -125,6 +139,16 @@ impl Region {
 impl CacheKeys {
     pub fn is_present(&self) -> bool {
         self.bytes.get() > 0
+    }
+
+    pub fn writes_through(&self) -> bool {
+        self.is_present() && self.write_through
+    }
+
+    /// What a miss costs, over a bus of this width with these wait states.
+    pub fn fill_cycles(&self, bus_bytes: i32, wait: i32) -> i32 {
+        let words = (self.line_bytes.get() + bus_bytes - 1) / bus_bytes;
+        i32::from(self.is_present()) * (self.miss_cycles.get() + wait * words)
     }
 
     pub fn lines(&self) -> i32 {

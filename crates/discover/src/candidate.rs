@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use coresweep_ir::BinaryOp::Equal;
+use coresweep_machine::Interface;
 use coresweep_rewrite::term::{Graph, Import, Kind, Known, Term, Variable};
 use coresweep_rewrite::{Cut, Cycles, Function, Region, branch_of};
 use indexmap::IndexMap;
@@ -88,8 +89,20 @@ impl Candidate {
         self.places.iter().map(|it| it.gain(mines, cycles)).sum()
     }
 
+    /// Whether each register has its own field of the interface's, and it needs nothing else.
+    fn is_carried_by(&self, interface: Interface) -> bool {
+        let function = &self.function;
+        let inputs = self.operands.iter().filter(|it| it.input.is_some());
+        inputs.clone().all(|it| it.result.is_none())
+            && inputs.count() <= interface.operand_fields().len()
+            && function.results.len() <= 1
+            && function.condition.is_none()
+            && (function.accesses.is_empty() || interface.reaches_memory())
+    }
+
     /// Gives what is left of its word to a branch, and keeps the places in reach of that.
     fn fitted(mut self, mines: &[Mine], room: &Room) -> Option<Candidate> {
+        room.interface.is_none_or(|it| self.is_carried_by(it)).then_some(())?;
         let most = if self.function.repeats { room.bits } else { room.usual_bits };
         let spare = most.checked_sub(self.operand_bits())?;
         if self.function.condition.is_some() && !self.function.repeats {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use coresweep_ir::BinaryOp::Mul;
 use coresweep_machine::Core;
 use coresweep_machine::core::Ports;
+use coresweep_machine::timing::Offload;
 use coresweep_rewrite::term::{Kind, Term};
 use coresweep_rewrite::{Cycles, Prospect};
 use itertools::Itertools;
@@ -103,8 +104,13 @@ impl Design {
             ..Price::default()
         };
         let price = price.with_own(stages.rough_kge(&candidate), &candidate);
+        let (accesses, mut cycles) = (&candidate.function.accesses, stages.cycles(&candidate));
+        let (reads_third, may_access) = (candidate.function.inputs > 2, !accesses.is_empty());
+        let loads = accesses.iter().filter(|it| it.stored.is_none()).count() as u32;
+        let offload = Offload { reads_third, may_access, ..Offload::default() };
+        cycles.once += core.pipeline.interface_cycles(offload, loads);
         Design {
-            cycles: stages.cycles(&candidate),
+            cycles,
             candidate,
             ports,
             stages,

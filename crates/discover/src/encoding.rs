@@ -33,7 +33,7 @@ impl Room {
         let (mut taken, mut encodings) =
             (self.taken.clone(), vec![[Bit::Fixed(false); 32]; candidates.len()]);
         for index in order {
-            let mut spaces = self.conventions.free.iter();
+            let mut spaces = self.spaces.iter();
             encodings[index] = spaces
                 .find_map(|&space| self.within(space, candidates[index], &mut taken))
                 .ok_or(index)?;
@@ -65,6 +65,8 @@ impl Room {
                 encoding[place as usize] = Bit::Of(Part::Register(number), bit);
             }
         }
+        let mask = mask | free.iter().map(|bit| 1 << bit & self.reserved_bits()).sum::<u32>();
+        free.retain(|bit| mask >> bit & 1 == 0);
         // Codes take first the bits that no register ever needs, so that they pack tightly.
         free.sort_by_key(|&bit| (field_at(bit).map(Reverse), bit));
         let immediates = candidate

@@ -22,7 +22,7 @@ mod workbench;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use coresweep_machine::Machine;
+use coresweep_machine::{Interface, Machine};
 use coresweep_rewrite::Subject;
 use coresweep_source::{Error, Files, Result};
 use itertools::Itertools;
@@ -46,10 +46,11 @@ pub struct Discovery {
     pub chosen: usize,
 }
 
-/// Each program comes with its weight. `tell` hears how many of how many parts are done.
+/// With an interface, only what that carries is found. Each program comes with its weight.
+/// `tell` hears how many of how many parts are done.
 pub fn discover(
     files: &Files,
-    base: &Machine,
+    (base, interface): (&Machine, Option<Interface>),
     programs: &[(&Subject, f64)],
     budget_kge: f64,
     tell: &(dyn Fn(usize, usize) + Sync),
@@ -70,7 +71,7 @@ pub fn discover(
     let Some(first) = mines.first() else {
         return Err(Error::new("there is no program", "name one"));
     };
-    let room = Room::new(&base.isa, first.subject.code.conventions);
+    let room = Room::new(&base.isa, first.subject.code.conventions, interface);
     let least = LEAST_GAIN / 4.0;
     let designs = design::shortlist(
         candidate::candidates(&mines, &room, least),

@@ -65,6 +65,7 @@ impl Point {
             }
             set = set.into_iter().enumerate().filter(|it| is_used(it.0)).map(|it| it.1).collect();
         };
+        bench.room.interface.map_or(Ok(()), |it| coresweep_hw::require_carried(&machine, it))?;
         let area = coresweep_hw::estimate(&machine)?;
         let run = |(mine, it): (&Mine, &Rewritten)| {
             Ok((it.program.clone(), mine.subject.measure(&it.program, &machine)?))

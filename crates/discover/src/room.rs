@@ -1,6 +1,7 @@
 //! The words that the family leaves to extensions, and that the machine has not used.
 
 use coresweep_family::Rewriting;
+use coresweep_machine::Interface;
 use coresweep_rewrite::alignment;
 use coresweep_spec::{Cube, Isa};
 
@@ -18,16 +19,18 @@ pub struct Room {
     pub may_branch: bool,
     pub conventions: &'static Rewriting,
     pub taken: Vec<Cube>,
+    /// The masks and values of the free opcodes that can be used.
+    pub spaces: Vec<[u32; 2]>,
+    pub interface: Option<Interface>,
 }
 
 impl Room {
-    pub fn new(isa: &Isa, conventions: &'static Rewriting) -> Room {
-        let spaces = || {
-            conventions
-                .free
-                .iter()
-                .map(|&[mask, value]| Cube { mask: mask.into(), value: value.into() })
-        };
+    pub fn new(isa: &Isa, conventions: &'static Rewriting, interface: Option<Interface>) -> Room {
+        let only = interface.and_then(Interface::opcode);
+        let free = conventions.free.iter().copied().filter(|&it| only.is_none_or(|only| only == it));
+        let free = Vec::from_iter(free);
+        let spaces =
+            || free.iter().map(|&[mask, value]| Cube { mask: mask.into(), value: value.into() });
         let used = isa.instructions().iter().map(|it| it.encoding.fixed);
         let taken: Vec<Cube> =
             used.filter(|&it| spaces().any(|space| space.intersection(it).is_some())).collect();
@@ -41,6 +44,13 @@ impl Room {
             may_branch: conventions.may_branch,
             conventions,
             taken,
+            spaces: free,
+            interface,
         }
+    }
+
+    /// The bits of a word that only a register may take.
+    pub fn reserved_bits(&self) -> u32 {
+        self.interface.map_or(0, Interface::hidden_bits)
     }
 }

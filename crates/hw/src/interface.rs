@@ -5,12 +5,15 @@ use coresweep_machine::Machine;
 use rustc_hash::FxHashSet;
 
 use crate::netlist::{Net, Netlist};
+use crate::plug::Plug;
 use crate::unit::{DATA_BITS, Phase, Port, Trigger, Unit, bus_name, widest};
 
 pub struct Piece {
     pub name: &'static str,
     pub netlist: Netlist,
     pub place: Place,
+    /// If not, the core has its gates already, and it only lengthens the path.
+    pub is_new: bool,
 }
 
 /// Where a piece lies on the path from the core's operands, through a unit, to its registers.
@@ -26,8 +29,15 @@ pub fn pieces(machine: &Machine, units: &[Unit]) -> Vec<Piece> {
     let piece = |name, place, build: fn(&mut Netlist, &Machine, &[Unit])| {
         let mut netlist = Netlist::default();
         build(&mut netlist, machine, units);
-        Piece { name, netlist, place }
+        Piece { name, netlist, place, is_new: true }
     };
+    if let Some(Plug { standard, wrapper: netlist, .. }) = Plug::of_core(machine, units) {
+        let is_new = !standard.has_own_multiplexer;
+        return vec![
+            Piece { name: standard.piece, netlist, place: Place::Aside, is_new: true },
+            Piece { is_new, ..piece("result multiplexer", Place::After, results) },
+        ];
+    }
     let pieces = [
         piece("operand fan-out", Place::Before, operands),
         piece("result multiplexer", Place::After, results),

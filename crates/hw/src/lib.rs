@@ -8,12 +8,14 @@ mod clock;
 mod gates;
 mod interface;
 mod netlist;
+mod plug;
 mod report;
 mod script;
 mod unit;
 mod verilog;
 
 pub use clock::{Clock, Speed};
+pub use plug::require_carried;
 pub use report::{AreaItem, AreaReport, Group, estimate, luts};
 pub use unit::Latches;
-pub use verilog::{test_bench, verilog};
+pub use verilog::{test_bench, verilog, verilog_behind};

@@ -88,7 +88,7 @@ pub fn estimate(machine: &Machine) -> Result<AreaReport> {
         let (mut before, mut after) = (0f64, 0f64);
         for piece in interface::pieces(machine, &units) {
             let cost = Cost::of(&circuit(&piece.netlist, module, Fabric::Cells)?);
-            add(Group::Interface, piece.name.into(), cost.total_ge());
+            add(Group::Interface, piece.name.into(), cost.total_ge() * f64::from(piece.is_new));
             match piece.place {
                 Place::Before => before = before.max(cost.delay_ps),
                 Place::After => after = after.max(cost.delay_ps),

@@ -1,7 +1,7 @@
 //! The places where compiled code can be left.
 
 use coresweep_ir::{Operand, Slot};
-use coresweep_machine::timing::Outcome;
+use coresweep_machine::timing::{Detours, Outcome};
 use coresweep_sim::{Counter, Position, Sim, SiteId, StepId};
 
 use crate::allocate::Snapshot;
@@ -81,6 +81,8 @@ pub struct Finished {
 pub enum Verdict {
     Mispredicted(Slot),
     Elsewhere(Slot),
+    /// Those, above a bit for a wrong guess.
+    Detours(Slot),
 }
 
 impl Ending {
@@ -93,6 +95,10 @@ impl Ending {
         match self.verdict {
             Some(Verdict::Mispredicted(slot)) => outcome.mispredicted = read(slot) != 0,
             Some(Verdict::Elsewhere(slot)) => outcome.elsewhere = read(slot) as u32,
+            Some(Verdict::Detours(slot)) => {
+                outcome.mispredicted = read(slot) & 1 == 1;
+                outcome.detours = Detours((read(slot) >> 1) as u8);
+            }
             None => {}
         }
         let step = sim.ledger.step_for(&sim.code[self.site], sim.hart.position.pipeline, outcome);
@@ -106,7 +112,7 @@ impl Ending {
 
 impl Verdict {
     pub fn slot(self) -> Slot {
-        let (Verdict::Mispredicted(slot) | Verdict::Elsewhere(slot)) = self;
+        let (Verdict::Mispredicted(slot) | Verdict::Elsewhere(slot) | Verdict::Detours(slot)) = self;
         slot
     }
 }

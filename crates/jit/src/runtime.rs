@@ -124,6 +124,20 @@ host_function! {
 }
 
 host_function! {
+    fn stray(mailbox: &mut Mailbox, address: u64) -> u64 {
+        mailbox.around().timing.stray_to(address as u32);
+        0
+    }
+}
+
+host_function! {
+    /// Gives a [verdict](crate::exit::Verdict::Detours).
+    fn detours(mailbox: &mut Mailbox, mispredicted: u64) -> u64 {
+        u64::from(mailbox.around().timing.take_detours().0) << 1 | mispredicted
+    }
+}
+
+host_function! {
     fn conclude(mailbox: &mut Mailbox) -> u64 {
         mailbox.ledger().shadows.as_mut().map_or(0, |shadows| {
             shadows.calls += 1;

@@ -6,7 +6,7 @@ mod machine;
 pub mod timing;
 mod workshop;
 
-pub use coresweep_core_file::core_schema;
+pub use coresweep_core_file::{Interface, core_schema};
 pub use machine::{ExtensionSpec, Machine, MachineSpec, as_parameter, may_change_descriptions};
 pub use workshop::Workshop;
 

@@ -77,6 +77,9 @@ impl<'a> Workshop<'a> {
         for view in loaded.isa.layout().spaces.iter().filter_map(|space| space.uncached_view) {
             core.pipeline = core.pipeline.with_uncached_view(view);
         }
+        if loaded.isa.modules()[loaded.first_extension..].iter().any(|it| !it.is_library) {
+            core.pipeline = core.pipeline.with_unit();
+        }
         let (isa, first_extension) = (loaded.isa.clone(), loaded.first_extension);
         Ok(Machine { core, isa, first_extension, spec: spec.clone(), isa_key: loaded.key.clone() })
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use coresweep_ir::{Block, Stmt, mask};
 use coresweep_machine::Machine;
+use coresweep_machine::timing::Offload;
 use coresweep_spec::{Field, InstructionId, Isa, Part, Style};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -243,6 +244,8 @@ impl Pattern {
             }
             _ => {}
         });
+        let loads = effect.function.accesses.iter().filter(|it| it.stored.is_none()).count();
+        slower += pipeline.interface_cycles(Offload::of(&isa[id].encoding, &body), loads as u32);
         let cycles = Cycles { once: 1 + slower + ticks(&body.block) - each_round, each_round };
         let (outline, (whole, by_immediates)) = (effect.function.outline(), Default::default());
         Ok(Pattern {

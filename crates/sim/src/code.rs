@@ -120,8 +120,9 @@ impl Code {
                 stack.keep_peak(&mut flat, self.before(pc).take(MOST_TRACED).map(|it| &it.flat));
             }
             let is_added = fetched.is_ok_and(|(id, _)| self.is_added[isa[id].module.0]);
+            let pipeline = ledger.pipeline();
             let template =
-                Arc::new(Template::new(fetched.ok(), &body, flat, is_added, ledger.pipeline()));
+                Arc::new(Template::new(isa, fetched.ok(), &body, flat, is_added, pipeline));
             self.templates
                 .extend(key.filter(|_| !template.flat.is_placed).map(|it| (it, template.clone())));
             template
@@ -134,7 +135,7 @@ impl Code {
         self.packed.extend(Packed::all_of(&template.flat));
         let packed = first..self.packed.len() as u32;
         self.enter(
-            Decoded::new(site, hart, start..start + length, next_pc, packed, template),
+            Decoded::new(site, hart, start..start + length, next_pc, packed, template, ledger.pipeline()),
             hart,
             ledger,
         )

@@ -3,8 +3,9 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use coresweep_ir::{Body, Flat, Hold, Op, Stmt, Usage};
-use coresweep_machine::timing::{BranchKind, Cause, ClassId, Facts, Pipeline};
+use coresweep_ir::{Body, Flat, Hold, Op, RegisterSet, Stmt, Usage, mask};
+use coresweep_machine::Interface;
+use coresweep_machine::timing::{BranchKind, Cause, ClassId, Facts, Offload, Pipeline};
 use coresweep_spec::{Cube, InstructionId, Isa};
 
 use crate::{Hart, SiteId};
@@ -21,6 +22,7 @@ pub struct Decoded {
     pub length: u8,
     /// As in [`Facts`].
     next_lengths: [u8; 2],
+    wait_behind_next: u8,
     /// How many bytes all this was worked out from.
     seen: u8,
     /// The template's, so that running its packed operations need not look there.
@@ -41,6 +43,7 @@ pub struct Template {
     latency_cause: Cause,
     branch_kind: Option<BranchKind>,
     fixed_target: Option<u32>,
+    offload: Option<Offload>,
 }
 
 impl Deref for Decoded {
@@ -63,6 +66,7 @@ impl Decoded {
         next_pc: u32,
         packed: Range<u32>,
         template: Arc<Template>,
+        pipeline: &Pipeline,
     ) -> Decoded {
         let length = (bytes.end - bytes.start) as u8;
         // Only a branch's timing can depend on what follows it; after a jump, data may follow.
@@ -71,6 +75,8 @@ impl Decoded {
             true => apparent_length(hart, bytes.end + offset),
             false => length,
         });
+        let next_class =
+            (is_branch && pipeline.has_cvxif_unit()).then(|| class_at(hart, bytes.end, pipeline));
         let seen = match template.instruction {
             Some(_) if is_branch => length + next_lengths[0],
             Some(_) => length,
@@ -85,6 +91,7 @@ impl Decoded {
             address,
             length,
             next_lengths,
+            wait_behind_next: next_class.flatten().map_or(0, |it| pipeline.wait_behind(it)),
             seen,
             branch_kind: template.branch_kind,
             packed,
@@ -96,7 +103,25 @@ impl Decoded {
         let (&Decoded { address, length, .. }, [next_length, next_half_length]) =
             (self, self.next_lengths);
         let (class, retires, usage) = (self.class, self.flat.executes, self.flat.usage);
-        Facts { class, address, length, next_length, next_half_length, retires, usage }
+        Facts {
+            class,
+            address,
+            length,
+            next_length,
+            next_half_length,
+            retires,
+            usage,
+            offload: self.offload,
+            wait_behind_next: self.wait_behind_next,
+        }
+    }
+
+    /// Whether the word behind it is fetched even if it jumps: decode cannot foresee that it does.
+    pub fn strays(&self) -> bool {
+        match self.branch_kind {
+            Some(BranchKind::Conditional) => self.likely_target() > self.pc,
+            kind => kind == Some(BranchKind::Indirect),
+        }
     }
 
     /// Where it goes if it jumps, as far as that is known.
@@ -113,6 +138,7 @@ impl Decoded {
 
 impl Template {
     pub(crate) fn new(
+        isa: &Isa,
         instruction: Option<(InstructionId, u64)>,
         body: &Body,
         mut flat: Flat,
@@ -141,7 +167,12 @@ impl Template {
             Cause::Extension if !is_added => Cause::DataHazard,
             cause => cause,
         };
-        Template { flat, instruction, class, latency_cause, branch_kind, fixed_target }
+        let offloaded = pipeline.offloads(class).filter(|_| is_added).zip(instruction);
+        let offload = offloaded.map(|(interface, (id, word))| {
+            flat.usage.reads |= operands_offered(interface, word);
+            Offload::of(&isa[id].encoding, body)
+        });
+        Template { flat, instruction, class, latency_cause, branch_kind, fixed_target, offload }
     }
 
     pub fn cause_of(&self, why: Hold) -> Cause {
@@ -151,6 +182,26 @@ impl Template {
             Hold::Busy => Cause::UnitBusy,
         }
     }
+}
+
+/// The core reads them whatever those bits of the word mean to the unit.
+fn operands_offered(interface: Interface, word: u64) -> RegisterSet {
+    let number = |low: &u32| word >> low & mask(Interface::FIELD_BITS);
+    let numbers = interface.operand_fields().iter().map(number).filter(|&it| it != 0);
+    RegisterSet(numbers.fold(0, |all, it| all | 1 << it))
+}
+
+/// The class that the instruction at an address names, if any.
+fn class_at(hart: &Hart, start: u64, pipeline: &Pipeline) -> Option<ClassId> {
+    let mut bytes = [0; MOST_INSTRUCTION_BYTES];
+    hart.memory(Isa::CODE).read(start, &mut bytes);
+    let ((id, word), mut named) = (hart.isa.decode(&bytes)?, None);
+    hart.isa.instruction_body(id, word).block.visit(&mut |stmt| {
+        if let Stmt::Class(class, _) = stmt {
+            named = Some(pipeline.class(&class.name));
+        }
+    });
+    named
 }
 
 /// The length that fetch logic would give to some bytes, which need not be an instruction: that of

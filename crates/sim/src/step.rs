@@ -1,7 +1,7 @@
 //! The reference engine: one instruction at a time.
 
 use coresweep_ir::Packed;
-use coresweep_machine::timing::Outcome;
+use coresweep_machine::timing::{Detours, Outcome, OuterTiming};
 use coresweep_source::Error;
 use coresweep_spec::Isa;
 
@@ -116,6 +116,7 @@ impl Sim {
         let (target, context, exit) = self.execute::<IS_PACKED>(site, probe).inspect_err(|_| {
             // An instruction that is stopped takes no time.
             self.ledger.shadows.iter_mut().for_each(|shadows| shadows.pool.met.clear());
+            self.around.timing.take_detours();
         })?;
         self.retire(site, target, context);
         let memory = self.hart.memory(Isa::CODE);
@@ -155,6 +156,9 @@ impl Sim {
         }
         if let Some((predictor, kind)) = self.around.timing.predictor.as_mut().zip(branch) {
             outcome.mispredicted = predictor.resolve(pc, kind, outcome.jumped, likely());
+        }
+        if self.around.timing.has_detours {
+            outcome.detours = detours(&mut self.around.timing, &self.ledger, decoded, outcome);
         }
         let step = self.ledger.step_for(decoded, pipeline, outcome);
         self.ledger.count(step, 1);
@@ -241,6 +245,24 @@ impl Sim {
         let title = format!("`{}` stopped at {place}: {reason}{after}", self.program.name);
         Stop::Fault(Error::new(title, "`--trace FILE` shows the instructions that led there"))
     }
+}
+
+/// Ends an instruction for caches whose misses the pipeline books.
+#[inline(never)]
+fn detours(
+    timing: &mut OuterTiming,
+    ledger: &Ledger,
+    decoded: &Decoded,
+    outcome: Outcome,
+) -> Detours {
+    if outcome.jumped && !outcome.trapped && decoded.strays() {
+        timing.stray_to(decoded.address.wrapping_add(decoded.length.into()));
+    }
+    if !outcome.trapped && ledger.pipeline().empties_instruction_cache(decoded.class) {
+        timing.empty_instruction_cache();
+    }
+    let detours = timing.take_detours();
+    if outcome.interrupt.is_some() { Detours::default() } else { detours }
 }
 
 /// The [`Outcome::interrupt`], if the alarm comes in time to take an instruction's place.

@@ -98,8 +98,9 @@ impl Execution<'_> {
             Counter::Events(event) => return self.ledger.events(event),
             Counter::Cycles | Counter::AccessCycles => {}
         }
-        let step =
-            self.ledger.step_for(self.decoded, self.hart.position.pipeline, Outcome::default());
+        let fetched =
+            Outcome { detours: self.around.timing.detours().of_fetch(), ..Outcome::default() };
+        let step = self.ledger.step_for(self.decoded, self.hart.position.pipeline, fetched);
         self.ledger.cycles()
             + self.fetch_delay
             + self.device_delay

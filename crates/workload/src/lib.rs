@@ -34,6 +34,7 @@ use coresweep_source::{Files, Location, SourceFile, Spanned};
 use indexmap::IndexMap;
 
 pub use bounds::Bounds;
+pub use build::cache_folder;
 pub use cores::{default_core, shipped_cores};
 pub use declassify::{Declassifier, Place};
 pub use engine::Engine;

@@ -50,11 +50,17 @@ impl Arguments {
         if self.instruction.is_some() && !matches!(self.what, What::Ir) {
             return Err(Error::new("`--instruction` is for `emit ir` alone", "leave it out"));
         }
+        let interface = self.machine.interface;
+        // The Verilog is the same whatever port the named core has.
+        self.machine.interface.take_if(|_| self.machine.core.is_some());
         let machine = self.machine.build(files)?;
         terminal::print(match self.what {
             What::Header => coresweep_asm::header(&machine.isa, machine.extensions()),
             What::Ir => stages(files, &machine, self.instruction.as_deref())?,
-            What::Verilog => coresweep_hw::verilog(&machine)?,
+            What::Verilog => match interface {
+                Some(interface) => coresweep_hw::verilog_behind(&machine, interface)?,
+                None => coresweep_hw::verilog(&machine)?,
+            },
             What::Testbench => {
                 coresweep_hw::test_bench(&machine, self.operations.into(), self.seed)?
             }

@@ -7,6 +7,7 @@ mod check;
 mod compare;
 mod completions;
 mod constant_time;
+mod cosim;
 mod disasm;
 mod discover;
 mod emit;
@@ -44,6 +45,8 @@ pub enum Command {
     Profile(profile::Arguments),
     /// Compare a core's timing with a trace from its RTL
     Compare(compare::Arguments),
+    /// Run a program on the core's RTL with the emitted unit, and compare results and cycles
+    Cosim(cosim::Arguments),
     /// Assemble a source file into a program
     Asm(asm::Arguments),
     /// Show a program's code as assembly
@@ -82,6 +85,7 @@ impl Command {
             Command::Run(arguments) => arguments.execute(files),
             Command::Profile(arguments) => arguments.execute(files),
             Command::Compare(arguments) => arguments.execute(files),
+            Command::Cosim(arguments) => arguments.execute(files),
             Command::Asm(arguments) => arguments.execute(files),
             Command::Disasm(arguments) => arguments.execute(files),
             Command::Emit(arguments) => arguments.execute(files),

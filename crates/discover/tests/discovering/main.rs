@@ -29,7 +29,7 @@ fn holds_on(core: &str, usual: u64) {
         };
         let (seen, unseen) =
             (with_input("seen"), ["a", "bb", "unseen", "0", "~~~"].map(with_input));
-        let found = discover(&files(), &base, &[(&seen, 1.0)], 6.0, &|_, _| {})
+        let found = discover(&files(), (&base, None), &[(&seen, 1.0)], 6.0, &|_, _| {})
             .unwrap_or_else(|it| panic!("seed {seed}: {it}"));
         for point in &found.points {
             let context = format!("seed {seed}\n{}", point.description);

@@ -1,10 +1,10 @@
 //! Recognises each operation, and starts it when the unit is free.
 
 use coresweep_ir::{BinaryOp, SpaceId, mask};
-use coresweep_spec::{Cube, Field, Isa};
+use coresweep_spec::{Cube, Encoding, Field, Isa};
 
 use super::{Builder, Operation, Trigger};
-use crate::netlist::Net;
+use crate::netlist::{Net, Netlist};
 
 /// The stem of the signals by which the core reaches a unit's registers in this space.
 pub fn bus_name(isa: &Isa, space: SpaceId) -> String {
@@ -31,22 +31,19 @@ impl Builder<'_> {
             Trigger::Instruction { id, forms } => {
                 let encoding = &self.isa[*id].encoding;
                 let word = self.input("instruction", widest(self.isa, self.operations, None));
-                let matches = self.contains(word, &[encoding.fixed]);
-                let is_excluded = self.contains(word, &encoding.excluded);
-                let matches = self.netlist.and_not(matches, is_excluded);
-                let has_forms = self.contains(word, forms);
+                let recognised = recognises(&mut self.netlist, word, encoding, forms);
                 for field in encoding.fields.iter().filter(|field| field.operand.is_some()) {
                     let bits = self.field(word, field);
                     self.fields.entry(bits).or_insert_with(|| field.name.to_string());
                 }
                 let inputs = vec![self.netlist.slice(word, 0, encoding.width)];
-                (String::new(), self.netlist.and(matches, has_forms), inputs)
+                (String::new(), recognised, inputs)
             }
             &Trigger::Access { register, space, is_store } => {
                 let (bus, register) = (bus_name(self.isa, space), &self.isa.registers()[register]);
                 let address_bits = self.isa.layout()[space].address_bits;
                 let address = self.input(&format!("{bus}_address"), address_bits);
-                let is_within = self.contains(address, &blocks(register.first, register.last));
+                let is_within = contains(&mut self.netlist, address, &blocks(register.first, register.last));
                 let stores = self.input(&format!("{bus}_write"), 1);
                 let is_wanted = self.netlist.equals(stores, is_store.into());
                 let width = widest(self.isa, self.operations, Some(space));
@@ -72,26 +69,6 @@ impl Builder<'_> {
         (self.netlist.name(starts, format!("start_{}", operation.name)), inputs)
     }
 
-    /// Compares each run of fixed bits by itself, so that operations share the comparisons.
-    fn contains(&mut self, word: Net, cubes: &[Cube]) -> Net {
-        let mut any = self.netlist.bit(false);
-        for cube in cubes {
-            let (mut all, mut rest) =
-                (self.netlist.bit(true), cube.mask & mask(self.netlist.width(word)));
-            while rest != 0 {
-                let low = rest.trailing_zeros();
-                let width = (rest >> low).trailing_ones();
-                let bits = self.netlist.slice(word, low, width);
-                let wanted = self.netlist.number(width, cube.value >> low);
-                let agree = self.netlist.binary(BinaryOp::Equal, bits, wanted);
-                all = self.netlist.and(all, agree);
-                rest &= !(mask(width) << low);
-            }
-            any = self.netlist.or(any, all);
-        }
-        any
-    }
-
     fn field(&mut self, word: Net, field: &Field) -> Net {
         let bits = field.places.iter().map(|place| match place {
             Some(place) => self.netlist.slice(word, *place, 1),
@@ -100,6 +77,35 @@ impl Builder<'_> {
         let bits: Vec<Net> = bits.collect();
         self.netlist.concat(bits)
     }
+}
+
+/// Whether a word is an instruction's, in one of these forms.
+pub fn recognises(netlist: &mut Netlist, word: Net, encoding: &Encoding, forms: &[Cube]) -> Net {
+    let matches = contains(netlist, word, &[encoding.fixed]);
+    let is_excluded = contains(netlist, word, &encoding.excluded);
+    let matches = netlist.and_not(matches, is_excluded);
+    let has_forms = contains(netlist, word, forms);
+    netlist.and(matches, has_forms)
+}
+
+/// Compares each run of fixed bits by itself, so that operations share the comparisons.
+fn contains(netlist: &mut Netlist, word: Net, cubes: &[Cube]) -> Net {
+    let mut any = netlist.bit(false);
+    for cube in cubes {
+        let (mut all, mut rest) =
+            (netlist.bit(true), cube.mask & mask(netlist.width(word)));
+        while rest != 0 {
+            let low = rest.trailing_zeros();
+            let width = (rest >> low).trailing_ones();
+            let bits = netlist.slice(word, low, width);
+            let wanted = netlist.number(width, cube.value >> low);
+            let agree = netlist.binary(BinaryOp::Equal, bits, wanted);
+            all = netlist.and(all, agree);
+            rest &= !(mask(width) << low);
+        }
+        any = netlist.or(any, all);
+    }
+    any
 }
 
 /// A range of addresses as aligned blocks, which need no magnitude comparator.

@@ -1,5 +1,6 @@
 //! The circuit of one extension: its decoder, operations, state and control.
 
+mod alone;
 mod decoder;
 mod demand;
 mod flow;
@@ -26,7 +27,7 @@ use coresweep_spec::{Isa, Module};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::decoder::{bus_name, widest};
+pub use self::decoder::{bus_name, recognises, widest};
 use self::demand::Target;
 use self::frame::{Flow, Write};
 pub use self::latches::Latches;

@@ -3,10 +3,12 @@
 mod bench;
 mod module;
 mod names;
+mod plug;
 
-use coresweep_machine::Machine;
+use coresweep_machine::{Interface, Machine};
 use coresweep_source::{Error, Result};
 
+use crate::plug::Plug;
 use crate::script::Script;
 use crate::unit::Unit;
 
@@ -14,6 +16,12 @@ use crate::unit::Unit;
 pub fn verilog(machine: &Machine) -> Result<String> {
     let modules: Vec<String> = units(machine)?.iter().map(module::write).collect();
     Ok(modules.join("\n\n"))
+}
+
+/// One file with all of those modules, behind the ports of a standard.
+pub fn verilog_behind(machine: &Machine, interface: Interface) -> Result<String> {
+    let units = units(machine)?;
+    Ok(plug::write(&Plug::new(machine, &units, interface)?, units))
 }
 
 /// For each module, a bench that replays random operations and checks every output in every cycle.

@@ -29,17 +29,20 @@ struct Writer<'a> {
 }
 
 pub fn write(unit: &Unit) -> String {
-    let netlist = &unit.netlist;
+    write_netlist(&heading(unit), Names::new(unit), &unit.netlist)
+}
+
+pub fn write_netlist(heading: &str, names: Names, netlist: &Netlist) -> String {
     let mut writer = Writer {
         netlist,
-        names: Names::new(unit),
+        names,
         texts: Vec::new(),
         tables: Vec::new(),
         functions: Vec::new(),
         wires: Vec::new(),
     };
     writer.logic();
-    let mut sections = vec![format!("{}\n{}", heading(unit), writer.ports())];
+    let mut sections = vec![format!("{heading}\n{}", writer.ports())];
     for (part, comment) in [
         (Part::State, "State"),
         (Part::Staging, "Data on its way between the core and the unit"),

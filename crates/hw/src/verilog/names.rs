@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::netlist::Netlist;
 use crate::unit::Unit;
 
 pub struct Names {
@@ -22,11 +23,14 @@ pub fn identifier(text: &str) -> String {
 
 impl Names {
     pub fn new(unit: &Unit) -> Names {
-        let module = identifier(&format!("{}_unit", unit.module.name));
+        Names::of(identifier(&format!("{}_unit", unit.module.name)), &unit.netlist)
+    }
+
+    pub fn of(module: String, netlist: &Netlist) -> Names {
         let taken = ["clock".to_owned(), module.clone()].into_iter().collect();
         let mut names = Names { module, inputs: Vec::new(), outputs: Vec::new(), taken };
-        names.inputs = unit.netlist.inputs.iter().map(|it| names.fresh(&it.name)).collect();
-        names.outputs = unit.netlist.all_outputs().map(|it| names.fresh(&it.name)).collect();
+        names.inputs = netlist.inputs.iter().map(|it| names.fresh(&it.name)).collect();
+        names.outputs = netlist.all_outputs().map(|it| names.fresh(&it.name)).collect();
         names
     }
 

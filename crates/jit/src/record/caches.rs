@@ -72,8 +72,10 @@ impl Instruction<'_, '_> {
         if first == last && fetched.last() == Some(&first) {
             return Some(());
         }
-        let touches = [first, last]
-            .map(|it| Touch::of(path, it, false).filter(|_| self.trace.depth < MOST_DEPTH));
+        // A miss that the pipeline must be told of is left to a call.
+        let has_detours = self.trace.sim.around.timing.has_detours;
+        let may_guard = |it: &Touch| self.trace.depth < MOST_DEPTH && !(has_detours && it.owed.is_some());
+        let touches = [first, last].map(|it| Touch::of(path, it, false).filter(may_guard));
         let is_known = [first, last].map(|it| fetched.contains(&it));
         let is_plain =
             last - first <= 1 && (first == last || lines.set_of(first) != lines.set_of(last));
@@ -96,6 +98,16 @@ impl Instruction<'_, '_> {
             }
         }
         Some(())
+    }
+
+    /// The word behind a jump, if that is fetched in vain and may be in another line.
+    pub(super) fn stray_address(&self) -> Option<u32> {
+        let (sim, decoded) = (&self.trace.sim, self.decoded());
+        (sim.around.timing.has_detours && self.target.is_some() && decoded.strays()).then_some(())?;
+        let next = decoded.address.wrapping_add(decoded.length.into());
+        let path = sim.fetches_at(next)?.path;
+        let is_fetched = lines_of(path).is_some_and(|it| (decoded.address ^ next) >> it.line_shift == 0);
+        (!is_fetched).then_some(next)
     }
 
     /// Of the bytes with these ends.

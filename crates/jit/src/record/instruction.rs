@@ -117,6 +117,8 @@ impl Instruction<'_, '_> {
     }
 
     fn whole(&mut self, ops: &[Op]) -> Option<Option<Verdict>> {
+        (!self.trace.sim.ledger.pipeline().empties_instruction_cache(self.decoded().class))
+            .then_some(())?;
         self.fetch()?;
         let is_predicted = self.is_predicted();
         let guarded = ops.iter().rposition(may_be_guarded).map_or(0, |last| last + 1);

@@ -123,6 +123,9 @@ impl<'a> Recorder<'a> {
             let recorded = match verdict {
                 Verdict::Mispredicted(_) => ending.outcome.mispredicted.into(),
                 Verdict::Elsewhere(_) => ending.outcome.elsewhere.into(),
+                Verdict::Detours(_) => {
+                    u64::from(ending.outcome.detours.0) << 1 | u64::from(ending.outcome.mispredicted)
+                }
             };
             self.cache.builder.compare(
                 Size::Word,

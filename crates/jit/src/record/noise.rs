@@ -14,11 +14,14 @@ impl Instruction<'_, '_> {
     #[inline]
     pub(super) fn make_noise(&mut self, target: Option<Operand>) -> Option<Option<Verdict>> {
         let Noise { fetch, branch, .. } = self.noise;
-        if !fetch && !branch && self.noise.accesses.is_empty() {
+        let stray = self.stray_address();
+        let touches = fetch || stray.is_some() || !self.noise.accesses.is_empty();
+        if !touches && !branch {
             return Some(None);
         }
         let (facts, timing) = (self.decoded().facts(), &self.trace.sim.around.timing);
         let is_own = [timing.fetching.is_some(), timing.data.is_some(), timing.predictor.is_some()];
+        let may_detour = touches && timing.has_detours;
         let mut is_pool_shown = false;
         let mut lose = |this: &mut Self, is_own: bool, cause, lost| {
             is_pool_shown |= !is_own;
@@ -34,8 +37,12 @@ impl Instruction<'_, '_> {
             let lost = self.call(runtime::access as *const (), address, packed);
             lose(self, is_own[1], cause, lost);
         }
+        if let Some(address) = stray {
+            self.call(runtime::stray as *const (), Operand::Const(address.into()), 0);
+            self.trace.fetched.clear();
+        }
         // One number tells of all that a pool has met, so nothing that adds to it can be left out.
-        let is_shown = branch || is_pool_shown && !is_own[2] && self.is_predicted();
+        let is_shown = branch || (may_detour || is_pool_shown && !is_own[2]) && self.is_predicted();
         let wrong = self.decoded().branch_kind.filter(|_| is_shown).map(|kind| {
             self.teach(target).unwrap_or_else(|| {
                 let packed = runtime::packed_branch(self.decoded().pc, kind, target.is_some());
@@ -43,6 +50,10 @@ impl Instruction<'_, '_> {
                 self.call(runtime::predict as *const (), target.unwrap_or(likely), packed)
             })
         });
+        if may_detour {
+            let met = self.call(runtime::detours as *const (), wrong.unwrap_or(ZERO), 0);
+            return Some(met.slot().map(Verdict::Detours));
+        }
         let wrong_slot = wrong.and_then(Operand::slot).filter(|_| is_own[2]);
         if !is_pool_shown && (is_own[2] || wrong.is_none()) {
             return Some(wrong_slot.map(Verdict::Mispredicted));

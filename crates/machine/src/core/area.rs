@@ -93,10 +93,11 @@ fn estimate(name: &str, ge: f64, source: &str) -> AreaPart {
 
 /// Its arrays, and its controller.
 fn cache(name: &str, cache: &CacheKeys) -> [AreaPart; 2] {
-    const STATUS_BITS: f64 = 2.0;
+    // A line is valid, and unless stores go through, dirty.
+    let status_bits = 1.0 + f64::from(!cache.write_through);
     let (bytes, ways) = (f64::from(cache.bytes.get()), f64::from(cache.ways.get()));
     let tag_bits = ADDRESS_BITS - (bytes / ways).log2();
-    let tags = f64::from(cache.lines()) * (tag_bits + STATUS_BITS + ways.log2());
+    let tags = f64::from(cache.lines()) * (tag_bits + status_bits + ways.log2());
     let choice = ways * (tag_bits * COMPARATOR_BIT_GE + 32.0 * MULTIPLEXER_GE);
     let arrays = "data and tags as SRAM (4.3 kGE a KiB, from CACTI 7 at 45 nm) or flip-flops \
                   (11.4 GE a bit), with a comparator and a multiplexer for each way";

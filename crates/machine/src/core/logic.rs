@@ -8,7 +8,7 @@ use super::storage::MULTIPLEXER_GE;
 use super::storage::REGISTER_BIT_GE;
 use super::structure::Structure;
 use crate::timing::class::Class;
-use coresweep_core_file::{Aligner, EarlyKeys, FetchKeys, Misaligned, PipelineKeys};
+use coresweep_core_file::{Aligner, EarlyKeys, FetchKeys, Misaligned, PipelineKeys, PipelineKind};
 
 /// A flip-flop that can be stalled.
 const STAGE_BIT_GE: f64 = 8.0;
@@ -59,7 +59,7 @@ fn multiplier(core: &Structure) -> f64 {
 }
 
 fn fetch(core: &Structure) -> f64 {
-    let FetchKeys { word_bytes, buffer_words, aligner, repeats_misaligned_target } =
+    let FetchKeys { word_bytes, buffer_words, aligner, repeats_misaligned_target, completes_target } =
         core.core.pipeline.fetch;
     let word_bits = 8.0 * f64::from(word_bytes.get());
     let aligner = match aligner {
@@ -68,13 +68,14 @@ fn fetch(core: &Structure) -> f64 {
         Aligner::Register => STAGE_BIT_GE / 2.0,
     };
     word_bits * (STAGE_BIT_GE + aligner + f64::from(buffer_words.get()) * REGISTER_BIT_GE)
-        + f64::from(!repeats_misaligned_target) * INTERLOCK_GE
+        + (f64::from(!repeats_misaligned_target) + f64::from(completes_target)) * INTERLOCK_GE
 }
 
 fn pipeline(core: &Structure, classes: &[&str]) -> f64 {
     // Forwarding shows in the classes' latencies.
     let PipelineKeys {
-        kind: _,
+        kind,
+        interface,
         forwarding: _,
         writeback_latency: _,
         decode_stage,
@@ -92,6 +93,7 @@ fn pipeline(core: &Structure, classes: &[&str]) -> f64 {
         + f64::from(core.is_overlapped()) * 72.0 * STAGE_BIT_GE
         + f64::from(decode_stage) * 152.0 * STAGE_BIT_GE
         + (f64::from(!ordered_writes) + f64::from(!stale_operands) + f64::from(!coprocessor_port)) * INTERLOCK_GE
+        + (f64::from(kind != PipelineKind::Lockstep) + f64::from(interface.is_none())) * INTERLOCK_GE
         + f64::from(splits_accesses) * MISALIGNED_GE
         - f64::from(early.into_iter().map(i32::from).sum::<i32>()) * BYPASS_GE
 }
@@ -107,6 +109,7 @@ fn class(core: &Structure, name: &str) -> f64 {
         busy,
         redirects_from_decode,
         flush,
+        drains,
         refetch,
         interruptible,
         extra: _,
@@ -131,5 +134,5 @@ fn class(core: &Structure, name: &str) -> f64 {
         + for_taken / f64::from(taken)
         + rare / f64::from(1 + busy)
         + f64::from(redirects_from_decode) * TARGET_GE
-        + (f64::from(!flush) + f64::from(!refetch) + f64::from(interruptible)) * INTERLOCK_GE
+        + (f64::from(!flush) + f64::from(!drains) + f64::from(!refetch) + f64::from(interruptible)) * INTERLOCK_GE
 }

@@ -39,7 +39,7 @@ impl Structure<'_> {
     }
 
     pub fn is_overlapped(&self) -> bool {
-        self.core.pipeline.rules.kind == PipelineKind::Overlapped
+        self.core.pipeline.rules.kind != PipelineKind::Sequential
     }
 }
 

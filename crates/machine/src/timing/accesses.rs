@@ -3,7 +3,7 @@
 
 use coresweep_ir::Accesses;
 
-use super::class::{ATOMIC, LOAD, STORE};
+use super::class::{ATOMIC, CUSTOM, LOAD, STORE};
 use super::{ClassId, Pipeline};
 
 impl Pipeline {
@@ -17,7 +17,9 @@ impl Pipeline {
             let further = count.saturating_sub((own == kind || own == ATOMIC).into());
             wait * u64::from(count) + u64::from(each) * u64::from(further)
         };
-        [(LOAD, made.loads), (STORE, made.stores)].into_iter().map(cost).sum()
+        // A unit wants its data in the cycle in which it asks, and CV-X-IF brings it in the next.
+        let late = u64::from(own == CUSTOM && self.has_cvxif_unit) * u64::from(made.loads);
+        late + [(LOAD, made.loads), (STORE, made.stores)].into_iter().map(cost).sum::<u64>()
     }
 
     /// Adds one to those that have been `made`, and gives what it costs.

@@ -77,6 +77,15 @@ impl Cache {
         cycles
     }
 
+    pub fn holds(&self, address: u32, length: u32) -> bool {
+        let [first, last] = self.lines.numbers_of(address, length);
+        (first..=last).all(|number| self.lines.set(number).any(|it| it.number == number))
+    }
+
+    pub fn empty(&mut self) {
+        self.lines.all.fill(Line::NONE);
+    }
+
     /// What filling a line costs, or writing one back, if the memory behind has these wait states.
     #[inline]
     pub fn transfer(&self, wait: u32) -> u32 {

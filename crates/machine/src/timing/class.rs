@@ -42,6 +42,10 @@ pub(super) const INTERRUPT: usize = 3;
 pub(super) const LOAD: usize = 6;
 pub(super) const STORE: usize = 7;
 pub(super) const ATOMIC: usize = 8;
+pub(super) const MULH: usize = 13;
+pub(super) const DIV: usize = 14;
+pub(super) const CSR: [usize; 3] = [15, 16, 17];
+pub(super) const FENCE_I: usize = 19;
 
 /// Text in the description language. Where it was written makes no difference to it.
 #[derive(Clone, Debug)]
@@ -64,6 +68,7 @@ pub(crate) struct Class {
     pub taken: i32,
     pub redirects_from_decode: bool,
     pub flush: bool,
+    pub drains: bool,
     pub refetch: bool,
     pub interruptible: bool,
     pub busy: i32,
@@ -71,6 +76,13 @@ pub(crate) struct Class {
     pub hold_cause: Cause,
     pub taken_cause: Cause,
     pub branch_kind: Option<BranchKind>,
+}
+
+impl Class {
+    /// Why it waits for an earlier instruction that is `busy`.
+    pub fn busy_cause(&self) -> Cause {
+        if matches!(self.cause, Cause::Csr | Cause::Trap) { Cause::Csr } else { Cause::UnitBusy }
+    }
 }
 
 pub(super) fn resolve(file: &CoreFile, keys: &Keys) -> Result<IndexMap<String, Class>> {
@@ -121,6 +133,7 @@ pub(super) fn resolve(file: &CoreFile, keys: &Keys) -> Result<IndexMap<String, C
             taken: given.taken.map_or(cycles(name) + branch_penalty, i32::from).max(cycles(name)),
             redirects_from_decode: given.redirect == Stage::Decode,
             flush: given.flush,
+            drains: given.drains,
             refetch: given.refetch,
             interruptible: given.interruptible,
             busy: given.busy.into(),

@@ -2,6 +2,8 @@
 
 use coresweep_ir::Usage;
 
+use super::{Detours, Offload};
+
 /// A class of instructions, as numbered by [`Pipeline::class`](super::Pipeline::class).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClassId(pub u16);
@@ -20,6 +22,11 @@ pub struct Facts {
     /// False for a slot that is fetched and then skipped.
     pub retires: bool,
     pub usage: Usage,
+    /// Set if it goes through the core's interface.
+    pub offload: Option<Offload>,
+    /// For a branch: what the instruction that follows in memory makes that interface
+    /// [wait](super::Pipeline::wait_behind).
+    pub wait_behind_next: u8,
 }
 
 /// What is known only once it has run.
@@ -38,6 +45,8 @@ pub struct Outcome {
     /// busy unit, a cache miss. The engine charges these itself. They are given here, capped at
     /// [`Pipeline::saturation`](super::Pipeline::saturation), for their effect on the next state.
     pub held: u8,
+    /// None if it was interrupted.
+    pub detours: Detours,
     /// If other machines are timed from this run, a number for all that it met in them, or zero
     /// for nothing. No pipeline looks at it.
     pub elsewhere: u32,
@@ -50,7 +59,8 @@ impl Outcome {
         let flags =
             [self.interrupt.is_some(), self.jumped, self.crossed, self.mispredicted, self.trapped];
         let flags = flags.into_iter().fold(0, |packed, flag| packed << 1 | u32::from(flag));
-        let own = u32::from(self.interrupt.unwrap_or(0) as u16) << 16 | flags << 8;
+        let either = self.interrupt.map_or(self.detours.0.into(), |at| at as u16);
+        let own = u32::from(either) << 16 | flags << 8;
         u64::from(self.elsewhere) << 32 | u64::from(own | u32::from(self.held))
     }
 
@@ -60,6 +70,7 @@ impl Outcome {
             [12, 11, 10, 9, 8].map(|at| packed >> at & 1 == 1);
         let (interrupt, elsewhere) =
             (interrupted.then_some((packed >> 16) as i16), (packed >> 32) as u32);
-        Outcome { jumped, crossed, mispredicted, trapped, interrupt, held: packed as u8, elsewhere }
+        let (held, detours) = (packed as u8, Detours((packed >> 16) as u8 * u8::from(!interrupted)));
+        Outcome { jumped, crossed, mispredicted, trapped, interrupt, held, detours, elsewhere }
     }
 }

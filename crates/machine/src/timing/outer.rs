@@ -4,10 +4,11 @@
 
 use std::ops::Range;
 
-use super::{Cache, Cause, Directory, Lines, Pipeline, Predictor};
+use super::detours::Watch;
+use super::{Cache, Cause, Detours, Directory, Lines, Pipeline, Predictor};
 use coresweep_core_file::Memory;
 
-const DATA_BUS_BYTES: u32 = 4;
+pub(super) const DATA_BUS_BYTES: i32 = 4;
 
 /// The parts that a core does not have are `None`, and cost an engine nothing.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct OuterTiming {
     /// The data cache, and regions whose wait states differ.
     pub data: Option<Side>,
     pub predictor: Option<Predictor>,
+    /// Its pipeline books the misses itself, and must be told the [`Detours`] of each instruction.
+    pub has_detours: bool,
 }
 
 /// The way to memory of fetches, or else of loads and stores.
@@ -28,6 +31,9 @@ pub struct Side {
     /// The wait states that the pipeline books for each load or store. None for fetches, where it
     /// books all that are not the cache's.
     paid_in_pipeline: Option<u32>,
+    /// Its cache writes back, and an engine books the misses.
+    is_usual: bool,
+    watch: Option<Watch>,
 }
 
 /// What an engine needs to time the usual fetch or access at some addresses, without a call.
@@ -53,20 +59,56 @@ impl OuterTiming {
         let Pipeline { memory, predictor, fetch, .. } = pipeline;
         let Memory { data_cache, data_wait, instruction_cache, fetch_wait, .. } = Memory::default();
         let cache = Cache::new(&memory.instruction_cache, fetch.word_bytes.get().unsigned_abs());
+        let (has_detours, least) = (pipeline.is_lockstep(), memory.least_waits());
         let fetching = cache.is_some().then(|| Side {
+            is_usual: !has_detours,
+            watch: has_detours.then(|| Watch::new(least.fetch_wait)),
             cache,
             memory: Memory { data_cache, data_wait, ..memory.clone() },
             paid_in_pipeline: None,
         });
         let (cache, paid) =
-            (Cache::new(&memory.data_cache, DATA_BUS_BYTES), memory.pipeline_data_wait());
+            (Cache::new(&memory.data_cache, DATA_BUS_BYTES.unsigned_abs()), memory.pipeline_data_wait());
         let varies = cache.is_some() || memory.all_ports().any(|port| port.data_wait != paid);
+        let is_watched = has_detours && cache.is_some();
         let data = varies.then(|| Side {
+            is_usual: !is_watched && !memory.data_cache.writes_through(),
+            watch: is_watched.then(|| Watch::new(least.data_wait)),
             cache,
             memory: Memory { instruction_cache, fetch_wait, ..memory.clone() },
             paid_in_pipeline: Some(paid.unsigned_abs()),
         });
-        OuterTiming { fetching, data, predictor: Predictor::new(predictor) }
+        OuterTiming { fetching, data, predictor: Predictor::new(predictor), has_detours }
+    }
+
+    /// What the current instruction has met so far.
+    pub fn detours(&self) -> Detours {
+        let watches = self.fetching.iter().chain(&self.data).filter_map(|it| it.watch.as_ref());
+        Detours(watches.fold(0, |all, it| all | it.found.0))
+    }
+
+    /// Likewise, and ends that instruction.
+    pub fn take_detours(&mut self) -> Detours {
+        let sides = self.fetching.iter_mut().chain(&mut self.data);
+        let watches = sides.filter_map(|it| it.watch.as_mut());
+        Detours(watches.fold(0, |all, it| all | std::mem::take(&mut it.found).0))
+    }
+
+    /// Fetches the word behind a jump, which is in decode when that jump resolves.
+    pub fn stray_to(&mut self, address: u32) {
+        if let Some(side) = &mut self.fetching
+            && let Some(transfer) = side.transfer_at(address)
+            && let (Some(cache), Some(watch)) = (&mut side.cache, &mut side.watch)
+        {
+            if !cache.holds(address, 1) {
+                watch.found |= Detours::STRAY_MISS;
+            }
+            cache.access(address, 1, false, transfer);
+        }
+    }
+
+    pub fn empty_instruction_cache(&mut self) {
+        self.fetching.iter_mut().flat_map(|it| &mut it.cache).for_each(Cache::empty);
     }
 }
 
@@ -74,11 +116,49 @@ impl Side {
     /// The cycles that one fetch, load or store loses beyond those that the pipeline books.
     #[inline(always)]
     pub fn access(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
+        if !self.is_usual {
+            return self.access_unusual(address, length, write);
+        }
         let cause = self.miss_cause();
         match self.transfer_at(address).zip(self.cache.as_mut()) {
             Some((transfer, cache)) => (cause, cache.access(address, length, write, transfer)),
             None => (Cause::DataMemory, self.uncached_cycles(address, length)),
         }
+    }
+
+    /// A store that writes through fills no line, and goes to memory like an uncached one.
+    #[inline(never)]
+    fn access_unusual(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
+        let (cause, is_data) = (self.miss_cause(), self.paid_in_pipeline.is_some());
+        let (transfer, uncached) = (self.transfer_at(address), self.uncached_cycles(address, length));
+        let goes_through = write && self.memory.data_cache.write_through;
+        let Side { cache: Some(cache), watch, .. } = self else { return (cause, uncached) };
+        let is_hit = transfer.is_some() && cache.holds(address, length);
+        let cycles = match transfer.filter(|_| is_hit || !goes_through) {
+            Some(transfer) => cache.access(address, length, write && !goes_through, transfer),
+            None => 0,
+        };
+        let is_on_bus = is_data && (goes_through || transfer.is_none());
+        let Some(watch) = watch else {
+            return (cause, if is_on_bus { uncached } else { cycles });
+        };
+        if is_data && (write || is_hit) {
+            watch.compare_with_stores(address, length, write);
+        }
+        let miss = if is_data { Detours::DATA_MISS } else { Detours::FETCH_MISS };
+        let unbooked = match is_on_bus {
+            true if goes_through => uncached.saturating_sub(watch.wait),
+            true if write => uncached,
+            true => watch.report(Detours::UNCACHED_LOAD, uncached, watch.wait),
+            false if is_hit || transfer.is_none() => 0,
+            false => watch.report(miss, cycles, cache.transfer(watch.wait)),
+        };
+        (cause, unbooked)
+    }
+
+    /// Whether a [pool](super::Pool) can stand in for it.
+    pub(super) fn is_usual(&self) -> bool {
+        self.is_usual
     }
 
     #[inline]
@@ -102,6 +182,9 @@ impl Side {
 
     pub fn terms_at(&self, address: u32) -> Terms<'_> {
         let addresses = self.memory.same_port_around(address);
+        if !self.is_usual && self.paid_in_pipeline.is_some() {
+            return Terms { addresses, cause: Cause::DataCache, path: Path::Slow };
+        }
         let Some((transfer, cache)) = self.transfer_at(address).zip(self.cache.as_ref()) else {
             let path = if self.uncached_cycles(address, 1) == 0 { Path::Free } else { Path::Slow };
             return Terms { addresses, cause: Cause::DataMemory, path };

@@ -4,6 +4,7 @@
 //! elsewhere two cycles before its target can issue: one to fetch it, and one to hand it to decode.
 
 use super::class::INTERRUPT;
+use super::cvxif::Admission;
 use super::pipeline::{Execution, Ledger};
 use super::prefetch::{FrontEnd, Placement};
 use super::scoreboard::Scoreboard;
@@ -20,6 +21,7 @@ impl Pipeline {
         state: PipelineState,
         facts: &Facts,
         execution: &Execution,
+        held: u8,
         ledger: &mut Ledger,
     ) -> (PipelineState, i32, i32) {
         let class = execution.class;
@@ -27,7 +29,19 @@ impl Pipeline {
         let mut front = self.front_end(&state, wait);
         let decoded = self.fetch_into_decode(&state, front.as_mut(), facts, wait, ledger);
         let issue = self.issue(&state.scoreboard, facts, decoded, ledger);
-        let end = issue + execution.cycles;
+        let Admission { issue, head_start } = match self.has_cvxif_unit {
+            true => self.admit(&state, facts, [decoded, issue], ledger),
+            false => Admission { issue, head_start: 0 },
+        };
+        let left_decode = if issue == 0 { -head_start } else { issue };
+
+        // It may have to wait in execute before it begins, or in write-back for its result.
+        let is_late = self.has_cvxif_unit && Pipeline::is_long(facts, held);
+        let needs_port = is_late && facts.offload.is_some_and(|it| it.may_access);
+        let halted = i32::from(needs_port || class.drains && state.is_writing_back && issue == 0);
+        let cycles = (halted + execution.cycles).max(1 + i32::from(is_late));
+        ledger.book(class.cause, cycles - execution.cycles);
+        let end = issue + cycles;
 
         if let Some(front) = front.as_mut().filter(|_| class.cause == Cause::Sleep) {
             front.idle_until(issue + CYCLES_TO_SLEEP + i32::from(self.rules.decode_stage));
@@ -35,13 +49,14 @@ impl Pipeline {
         }
 
         // The first cycle in which decode takes another instruction, and the next one's cycle 0.
-        let mut open = if self.rules.decode_stage && !class.flush { issue } else { end - 1 };
+        let mut open = if self.rules.decode_stage && !class.flush { left_decode } else { end - 1 };
         let mut next = end;
         let mut redirected = false;
         if let Some((penalty, cause)) = execution.redirect {
             let start = match class.redirects_from_decode && execution.cycles == class.cycles {
-                true => decoded.max(self.operands_ready(&state.scoreboard, facts)),
-                false => issue,
+                true => decoded.max(self.jump_ready(&state, facts).saturating_sub(head_start)),
+                false if class.branch_kind.is_some() => left_decode,
+                false => issue + halted,
             };
             let target_issues = start + execution.cycles + penalty;
             next = next.max(target_issues);
@@ -55,7 +70,8 @@ impl Pipeline {
         }
 
         let mut scoreboard = state.scoreboard;
-        scoreboard.advance(end);
+        // Behind a late result, the next instruction meets its hazards before it is halted.
+        scoreboard.advance(if is_late { issue + 1 } else { end });
         if execution.completes {
             scoreboard.record(class, &facts.usage, -1);
         }
@@ -75,6 +91,10 @@ impl Pipeline {
         let is_long = class.branch_kind.is_none() && execution.cycles > 1;
         let is_interruptible = class.interruptible && (execution.redirect.is_some() || is_long);
         let mut after = PipelineState { scoreboard, blocked: 0, is_interruptible, ..state };
+        after.is_writing_back = self.drains && next == end && !is_late;
+        if self.has_cvxif_unit {
+            after.port = self.port_after(state.port, facts, execution, cycles, is_late);
+        }
         if let Some(mut front) = front {
             front.idle_until(open);
             if wait == 0 && !redirected {
@@ -87,7 +107,7 @@ impl Pipeline {
         }
         after.scoreboard.settle(-self.rules.early.most() - (i32::from(after.lead) - 1).max(0));
         let in_decode = self.classes[INTERRUPT].redirects_from_decode;
-        (after, issue, if in_decode { issue } else { decoded.max(0) })
+        (after, issue + halted, if in_decode { issue } else { decoded.max(0) })
     }
 
     pub(super) fn front_end(&self, state: &PipelineState, wait: i32) -> Option<FrontEnd<'_>> {
@@ -123,6 +143,12 @@ impl Pipeline {
         ledger.book(Cause::MisalignedFetch, misaligned);
         ledger.book(Cause::Fetch, front.now - misaligned);
         front.now
+    }
+
+    /// When a jump in decode can ask for its target.
+    fn jump_ready(&self, state: &PipelineState, facts: &Facts) -> i32 {
+        let unit = state.scoreboard.unit_free(self.timing_of(facts.class)).filter(|&it| it > 0);
+        self.operands_ready(&state.scoreboard, facts).max(unit.unwrap_or(i32::MIN))
     }
 
     pub(super) fn operands_ready(&self, scoreboard: &Scoreboard, facts: &Facts) -> i32 {

@@ -3,13 +3,15 @@
 use coresweep_source::{Result, Span};
 use indexmap::IndexMap;
 
-use super::class::{self, ALU, CUSTOM, Class, INTERRUPT, TRAP};
+use super::class::{self, ALU, CUSTOM, Class, FENCE_I, INTERRUPT, TRAP};
+use super::cvxif::Port;
+use super::lockstep::Stages;
 use super::prefetch::Prefetch;
 use super::scoreboard::Scoreboard;
-use super::{BranchKind, Cause, ClassId, Facts, Outcome, Stalls};
+use super::{BranchKind, Cause, ClassId, Facts, Offload, Outcome, Stalls};
 use coresweep_core_file::keys::Keys;
 use coresweep_core_file::{
-    CoreFile, FetchKeys, Memory, PipelineKeys, PipelineKind, PredictorKeys, PredictorKind,
+    CoreFile, FetchKeys, Interface, Memory, PipelineKeys, PipelineKind, PredictorKeys, PredictorKind,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,9 @@ pub struct Pipeline {
     pub(crate) classes: IndexMap<String, Class>,
     /// The most cycles of a jump that can pass while it waits in decode.
     pub(super) hidden_jump: i32,
+    /// Some class waits for an empty write-back stage.
+    pub(super) drains: bool,
+    pub(super) has_cvxif_unit: bool,
 }
 
 /// What one instruction leaves for the next. Times are relative to the next one's cycle 0, and what
@@ -38,6 +43,10 @@ pub struct PipelineState {
     pub(super) fetch_twice: bool,
     /// An interrupt can begin in the cycle before cycle 0.
     pub(super) is_interruptible: bool,
+    /// The last instruction is in write-back in cycle 0. Only set where that can matter.
+    pub(super) is_writing_back: bool,
+    pub(super) port: Port,
+    pub(super) stages: Stages,
 }
 
 /// An instruction costs `stalls`, one cycle more if it retires, and the hold that the engine books.
@@ -45,7 +54,8 @@ pub struct PipelineState {
 pub struct Transition {
     pub next: PipelineState,
     pub stalls: Stalls,
-    /// How many of the stalls pass before it executes. The [`Outcome`] has no bearing on this.
+    /// How many of the stalls pass before it executes. Of the [`Outcome`], only a miss of its
+    /// fetch has a bearing on this.
     pub issue_delay: u32,
     /// The last cycle in which an interrupt can take its place.
     pub interrupt_window: u32,
@@ -77,14 +87,48 @@ impl Pipeline {
         let classes = class::resolve(file, keys)?;
         let early =
             classes.values().filter(|it| file.pipeline.decode_stage && it.redirects_from_decode);
+        let second_word = i32::from(file.fetch.completes_target);
         Ok(Pipeline {
-            hidden_jump: early.map(|class| class.taken - 1).max().unwrap_or(0),
+            hidden_jump: early.map(|class| class.taken - 1 + second_word).max().unwrap_or(0),
+            drains: classes.values().any(|it| it.drains),
+            has_cvxif_unit: false,
             classes,
             rules: file.pipeline.clone(),
             fetch: file.fetch.clone(),
             memory: file.memory.clone(),
             predictor: file.predictor.clone(),
         })
+    }
+
+    /// The standard that its coprocessor port follows.
+    pub fn interface(&self) -> Option<Interface> {
+        self.rules.interface.filter(|_| self.rules.coprocessor_port)
+    }
+
+    /// With something behind that port. A plain core is spared the states that this takes.
+    pub(crate) fn with_unit(mut self) -> Pipeline {
+        let is_overlapped = self.rules.kind == PipelineKind::Overlapped;
+        self.has_cvxif_unit = is_overlapped && self.interface() == Some(Interface::Cvxif);
+        self.hidden_jump += i32::from(self.has_cvxif_unit);
+        self
+    }
+
+    /// Whether it needs [`Facts::wait_behind_next`].
+    pub fn has_cvxif_unit(&self) -> bool {
+        self.has_cvxif_unit
+    }
+
+    pub(crate) fn is_lockstep(&self) -> bool {
+        self.rules.kind == PipelineKind::Lockstep
+    }
+
+    /// Whether an added instruction of this class goes through an interface.
+    pub fn offloads(&self, class: ClassId) -> Option<Interface> {
+        self.interface().filter(|_| usize::from(class.0) == CUSTOM)
+    }
+
+    pub fn empties_instruction_cache(&self, class: ClassId) -> bool {
+        self.is_lockstep() && usize::from(class.0) == FENCE_I
     }
 
     /// A class that the core does not know is timed as `custom`, which is `alu` unless it is listed.
@@ -102,8 +146,10 @@ impl Pipeline {
         };
         let class = if is_false { by_behaviour } else { named };
         let is_quicker = self.timing_of(class).cycles < self.classes[CUSTOM].cycles;
+        let is_carried = |it: Interface| usize::from(by_behaviour.0) == CUSTOM || it.reaches_memory();
+        let is_offloaded = self.interface().is_some_and(is_carried);
         let is_outside = self.rules.coprocessor_port && self.branch_kind(class).is_none();
-        if is_quicker && is_outside { ClassId(CUSTOM as u16) } else { class }
+        if (is_quicker || is_offloaded) && is_outside { ClassId(CUSTOM as u16) } else { class }
     }
 
     /// Whether every instruction has the same class in both, and its holds the same causes.
@@ -119,6 +165,8 @@ impl Pipeline {
         self.classes.keys().eq(other.classes.keys())
             && self.classes.values().map(kinds).eq(other.classes.values().map(kinds))
             && self.memory.misaligned == other.memory.misaligned
+            && (!has_extensions || self.interface() == other.interface())
+            && self.has_cvxif_unit == other.has_cvxif_unit
             && (!has_extensions || all().all(are_added_alike))
     }
 
@@ -157,6 +205,9 @@ impl Pipeline {
             blocked: 0,
             fetch_twice: false,
             is_interruptible: false,
+            is_writing_back: false,
+            port: Port::default(),
+            stages: Stages::default(),
         };
         if self.rules.kind == PipelineKind::Overlapped && self.fetch.buffer_words.get() > 0 {
             state.prefetch = Prefetch::restarted(self.memory.pipeline_fetch_waits().0);
@@ -178,7 +229,11 @@ impl Pipeline {
     pub fn saturation(&self) -> u8 {
         let (_, wait) = self.memory.pipeline_fetch_waits();
         let fetch = match self.rules.kind {
+            PipelineKind::Overlapped if self.has_cvxif_unit => {
+                self.settling_cycles(wait).max(Offload::WAIT_BEHIND_DIV.into())
+            }
             PipelineKind::Overlapped => self.settling_cycles(wait),
+            PipelineKind::Lockstep => self.draining_cycles(),
             PipelineKind::Sequential => wait,
         };
         let early = self.rules.early.most();
@@ -192,7 +247,14 @@ impl Pipeline {
         let mut ledger = Ledger::default();
         let execution = self.execute(facts, outcome, &mut ledger);
         let (next, issue, window) = match (self.rules.kind, outcome.interrupt) {
-            (PipelineKind::Overlapped, None) => self.overlap(state, facts, &execution, &mut ledger),
+            (PipelineKind::Overlapped, None) => {
+                self.overlap(state, facts, &execution, outcome.held, &mut ledger)
+            }
+            (PipelineKind::Lockstep, _) => {
+                let (next, issue) =
+                    self.march(state, facts, &execution, outcome.detours, &mut ledger);
+                (next, issue, 0)
+            }
             (PipelineKind::Overlapped, Some(at)) => {
                 (self.interrupt(state, facts, at.into(), &execution, &mut ledger), 0, 0)
             }

@@ -78,16 +78,17 @@ fn sort<T: PartialEq>(mut all: Vec<Option<T>>) -> (Option<T>, Vec<T>, Vec<Option
 }
 
 impl Pool {
-    /// Whether a machine can be in one: no line of its caches has two ports, and all cost the same.
+    /// Whether a machine can be in one: no line of its caches has two ports, all cost the same,
+    /// and each miss is a hold.
     pub fn admits(pipeline: &Pipeline) -> bool {
         let memory = &pipeline.memory;
         let mut lines = memory.present_caches().into_iter().flatten().map(|it| it.line_bytes.get());
         let OuterTiming { fetching, data, .. } = OuterTiming::new(pipeline);
         lines.all(|line| memory.region_edges().all(|edge| edge.is_multiple_of(line as u64)))
-            && fetching
-                .iter()
-                .chain(&data)
-                .all(|side| side.transfers().all(|it| Some(it) == side.transfers().next()))
+            && !pipeline.is_lockstep()
+            && fetching.iter().chain(&data).all(|side| {
+                side.is_usual() && side.transfers().all(|it| Some(it) == side.transfers().next())
+            })
     }
 
     /// The parts that all the machines have alike, and a pool of the others.
@@ -109,7 +110,7 @@ impl Pool {
             is_confused: false,
             predictors,
         };
-        (OuterTiming { fetching, data, predictor }, pool, shares.collect())
+        (OuterTiming { fetching, data, predictor, has_detours: false }, pool, shares.collect())
     }
 
     #[inline]

@@ -40,8 +40,13 @@ impl Scoreboard {
         // A write may not overtake an earlier one, but a slower instruction starts that much sooner.
         let ordered = if rules.ordered_writes { usage.writes } else { RegisterSet(0) };
         let overwrite = self.last_of(ordered, 1 - class.latency, Cause::DataHazard);
-        let unit = (class.busy > 0).then_some((self.unit_free.into(), Cause::UnitBusy));
+        let unit = self.unit_free(class).map(|cycle| (cycle, class.busy_cause()));
         [unit, overwrite, self.last_operand(rules, usage)].into_iter().flatten().max()
+    }
+
+    /// When the unit beside the pipeline is free, if a class needs it.
+    pub fn unit_free(&self, class: &Class) -> Option<i32> {
+        (class.busy > 0).then_some(self.unit_free.into())
     }
 
     pub fn last_operand(&self, rules: &PipelineKeys, usage: &Usage) -> Option<(i32, Cause)> {
@@ -90,6 +95,13 @@ impl Scoreboard {
         }
         if class.busy > 0 {
             self.unit_free = u8::try_from(last + class.busy).unwrap_or(0);
+        }
+    }
+
+    /// Takes each result from `other` that comes later there.
+    pub fn keep_later(&mut self, other: &Scoreboard) {
+        for register in set_bits(other.pending.0) {
+            self.set(register, self.ready[register].max(other.ready[register]));
         }
     }
 

@@ -51,7 +51,8 @@ impl Sim {
             let step = &sim.ledger[step];
             let mut stalls = *step.stalls;
             sim.record.holds.iter().for_each(|&(cause, cycles)| stalls[cause] += cycles);
-            let issue = start + u64::from(step.issue_delay) + stalls[Cause::InstructionCache];
+            let fetching = stalls[Cause::InstructionCache] - step.stalls[Cause::InstructionCache];
+            let issue = start + u64::from(step.issue_delay) + fetching;
             let (decoded, retired, end) = (&sim.code[site], step.retires, sim.ledger.cycles());
             let executed = Executed {
                 sim,

@@ -17,6 +17,7 @@ use coresweep_machine::{Machine, MachineSpec};
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
 
+pub use cache::folder as cache_folder;
 use target::Target;
 
 use crate::manifest::Compiler;

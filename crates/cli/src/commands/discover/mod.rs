@@ -71,7 +71,8 @@ impl Arguments {
         let progress = Progress::new("parts of the search");
         let subjects: Vec<Subject> = jobs.iter().map(Job::subject).collect::<Result<_>>()?;
         let programs = Vec::from_iter(subjects.iter().zip(weights.iter().copied()));
-        let found = discover(files, &jobs[0].machine, &programs, self.budget_kge, &|done, all| {
+        let base = (&jobs[0].machine, self.machine.interface);
+        let found = discover(files, base, &programs, self.budget_kge, &|done, all| {
             progress.show(done, all)
         })?;
         drop(progress);

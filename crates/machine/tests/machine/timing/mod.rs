@@ -23,6 +23,8 @@ fn instruction(pipeline: &Pipeline, text: &str, address: u32) -> (Facts, Outcome
     let usage = Usage { loads, stores, certain, ..Usage::default() };
     let class = pipeline.class(name);
     let mut facts = Facts {
+        offload: None,
+        wait_behind_next: 0,
         class,
         address,
         length: 4,
