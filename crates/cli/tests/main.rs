@@ -7,6 +7,7 @@ mod checking;
 mod command_line;
 mod debugger;
 mod discovery;
+mod energy;
 mod engines;
 mod firmware;
 mod fuzzing;

@@ -52,8 +52,9 @@ impl Side {
         let factor = 1.35 + 0.25 * f64::from(cache.ways.get().ilog2());
         let (read_pj, write_pj) = (factor * array.read_pj(), factor * array.write_pj());
         let words = (8.0 * f64::from(cache.line_bytes.get()) / memory.word_bits).ceil();
-        let line_cycles = f64::from(cache.miss_cycles.get()) + f64::from(wait) * words;
-        let miss_pj = words * (memory.read_pj() + write_pj) / line_cycles.max(1.0);
+        let line_cycles = cache.fill_cycles(memory.word_bits as i32 / 8, wait).max(1);
+        let miss_pj = words * (memory.read_pj() + write_pj) / f64::from(line_cycles);
+        let write_pj = write_pj + if cache.write_through { memory.write_pj() } else { 0.0 };
         Side { read_pj, write_pj, miss_pj, leakage_uw: memory.leakage_uw() + array.leakage_uw() }
     }
 }

@@ -10,6 +10,7 @@ mod gates;
 mod interface;
 mod netlist;
 mod paths;
+mod plug;
 mod replay;
 mod report;
 mod script;
@@ -17,7 +18,8 @@ mod unit;
 mod verilog;
 
 pub use clock::{Clock, Speed};
+pub use plug::require_carried;
 pub use replay::{Replay, Spent, Stimulus, UnitGates};
 pub use report::{AreaItem, AreaReport, Group, Synthesis, estimate, luts, synthesise};
 pub use unit::Latches;
-pub use verilog::{test_bench, verilog};
+pub use verilog::{test_bench, verilog, verilog_behind};

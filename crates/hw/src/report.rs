@@ -132,8 +132,8 @@ fn price(
         for piece in interface::pieces(machine, &units) {
             let circuit = circuit(&piece.netlist, module, Fabric::Cells)?;
             let cost = Cost::of(&circuit);
-            interface_flip_flops += circuit.flops.len();
-            add(Group::Interface, piece.name.into(), cost.total_ge());
+            interface_flip_flops += circuit.flops.len() * usize::from(piece.is_new);
+            add(Group::Interface, piece.name.into(), cost.total_ge() * f64::from(piece.is_new));
             match piece.place {
                 Place::Before => before = before.max(cost.delay_ps),
                 Place::After => after = after.max(cost.delay_ps),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use coresweep_machine::{Machine, MachineSpec};
-use coresweep_source::Location;
+use coresweep_source::{Location, Result};
 use tempfile::TempDir;
 
 /// A scratch folder, with a space and an accent in its path as users' folders have.
@@ -31,10 +31,14 @@ impl Folder {
 
     /// Like [`machine`](crate::machine), with paths from here.
     pub fn machine(&self, words: &str) -> Machine {
+        self.try_machine(words).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    pub fn try_machine(&self, words: &str) -> Result<Machine> {
         let spec = MachineSpec {
             relative_to: Some(Location::Disk(self.path("any"))),
             ..crate::spec(words)
         };
-        Machine::build(&crate::files(), &spec).unwrap_or_else(|error| panic!("{error}"))
+        Machine::build(&crate::files(), &spec)
     }
 }

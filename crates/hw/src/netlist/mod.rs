@@ -147,6 +147,13 @@ impl Netlist {
         self.outputs.iter().chain(self.inputs.iter().filter_map(|input| input.request.as_ref()))
     }
 
+    /// The width of an input or output, if there is one of this name.
+    pub fn signal(&self, name: &str) -> Option<u32> {
+        let inputs = self.inputs.iter().map(|it| (&it.name, it.net));
+        let mut all = inputs.chain(self.all_outputs().map(|it| (&it.name, it.net)));
+        all.find(|(other, _)| *other == name).map(|(_, net)| self.width(net))
+    }
+
     /// How many nodes, registers and outputs read each net.
     pub fn readers(&self) -> Vec<u32> {
         let operands = self.definitions.iter().flat_map(|it| it.node.operands());

@@ -1,5 +1,6 @@
 //! The circuit of one extension: its decoder, operations, state and control.
 
+mod alone;
 mod decoder;
 mod demand;
 mod flow;
@@ -28,7 +29,7 @@ use coresweep_spec::{Isa, Module};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::decoder::{bus_name, widest};
+pub use self::decoder::{bus_name, recognises, widest};
 use self::demand::Target;
 use self::frame::{Flow, Write};
 pub use self::latches::Latches;
@@ -213,9 +214,7 @@ impl<'a> Unit<'a> {
 
     /// The width of an input or output, if the unit has it.
     pub fn signal(&self, name: &str) -> Option<u32> {
-        let inputs = self.netlist.inputs.iter().map(|it| (&it.name, it.net));
-        let mut all = inputs.chain(self.netlist.all_outputs().map(|it| (&it.name, it.net)));
-        all.find(|(other, _)| *other == name).map(|(_, net)| self.netlist.width(net))
+        self.netlist.signal(name)
     }
 }
 

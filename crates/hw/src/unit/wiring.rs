@@ -90,6 +90,9 @@ impl Builder<'_> {
     pub(super) fn lend(&mut self, lent: &Lent) {
         for (&id, &is_written) in lent.iter().filter(|(id, _)| self.module.states.contains(id)) {
             let state = &self.isa.layout()[id];
+            if self.sram_of(id).is_some() {
+                continue;
+            }
             for element in (0..state.length).take(MOST_WORK.saturating_sub(self.netlist.work)) {
                 let (target, name) = (Target::Element(id, element), element_name(state, element));
                 let value = self.stored(target);

@@ -6,7 +6,7 @@ use coresweep_ir::{BinaryOp, Table};
 use super::names::{Names, identifier};
 use super::{literal, range, sram, wrapped};
 use crate::netlist::{Net, Netlist, Node, Part, Register};
-use crate::unit::{CLOCK_ENABLE, Unit};
+use crate::unit::{CLOCK_ENABLE, Macro, Unit};
 
 /// A longer expression gets a wire, even if it has one reader.
 const MOST_INLINED: usize = 48;
@@ -18,7 +18,7 @@ const HANDSHAKE: &str = "\
 // `X_write` is high. The reset is synchronous. The manual's page on Verilog lists every signal.";
 
 struct Writer<'a> {
-    unit: &'a Unit<'a>,
+    srams: &'a [Macro],
     netlist: &'a Netlist,
     names: Names,
     /// What stands for each net, and whether that needs no parentheses.
@@ -30,18 +30,21 @@ struct Writer<'a> {
 }
 
 pub fn write(unit: &Unit) -> String {
-    let netlist = &unit.netlist;
+    write_netlist(&heading(unit), Names::new(unit), &unit.netlist, &unit.srams)
+}
+
+pub fn write_netlist(heading: &str, names: Names, netlist: &Netlist, srams: &[Macro]) -> String {
     let mut writer = Writer {
-        unit,
+        srams,
         netlist,
-        names: Names::new(unit),
+        names,
         texts: Vec::new(),
         tables: Vec::new(),
         functions: Vec::new(),
         wires: Vec::new(),
     };
     writer.logic();
-    let mut sections = vec![format!("{}\n{}", heading(unit), writer.ports())];
+    let mut sections = vec![format!("{heading}\n{}", writer.ports())];
     for (part, comment) in [
         (Part::State, "State"),
         (Part::Staging, "Data on its way between the core and the unit"),
@@ -55,7 +58,7 @@ pub fn write(unit: &Unit) -> String {
         sections.extend(section(comment, registers.map(declare)));
     }
     let name = writer.names.module.clone();
-    sections.extend(section("SRAM", unit.srams.iter().map(|it| sram::instance(unit, &name, it))));
+    sections.extend(section("SRAM", srams.iter().map(|it| sram::instance(netlist, &name, it))));
     sections.append(&mut writer.functions);
     sections.extend(section("Logic", writer.wires.iter().cloned()));
     let outputs = netlist.all_outputs().zip(&writer.names.outputs);
@@ -65,13 +68,13 @@ pub fn write(unit: &Unit) -> String {
     sections.extend(section("Outputs", outputs.map(assign)));
     let updates: Vec<String> = writer.registers().map(|it| writer.update(it)).collect();
     if !updates.is_empty() {
-        let gate =
-            if unit.module.is_gated { format!(" if ({CLOCK_ENABLE})") } else { String::new() };
+        let is_gated = netlist.signal(CLOCK_ENABLE).is_some();
+        let gate = if is_gated { format!(" if ({CLOCK_ENABLE})") } else { String::new() };
         sections
             .push(format!("  always @(posedge clock){gate} begin\n{}\n  end", updates.join("\n")));
     }
     sections.extend(section("Signals of which only some bits are read", writer.unused()));
-    let srams = unit.srams.iter().map(|it| format!("\n\n{}", sram::module(&name, it)));
+    let srams = srams.iter().map(|it| format!("\n\n{}", sram::module(&name, it)));
     format!("{}\nendmodule{}", sections.join("\n\n"), String::from_iter(srams))
 }
 
@@ -132,13 +135,14 @@ impl<'a> Writer<'a> {
             |way, net, name| format!("    {way} wire {}{name}", range(self.netlist.width(net)));
         let sorted = |way, nets: Vec<Net>, names: &'_ [String]| {
             let mut ports: Vec<_> = names.iter().cloned().zip(nets).collect();
-            ports.retain(|(name, _)| !self.unit.is_inner(name));
+            ports.retain(|(name, _)| !self.srams.iter().any(|sram| sram.has(name)));
             let first = ["reset", "valid", "instruction", "recognised", "ready", "done"];
             let rank = |name: &str| first.iter().position(|it| *it == name).unwrap_or(first.len());
             ports.sort_by_key(|(name, _)| (rank(name), name.clone()));
             ports.into_iter().map(|(name, net)| declare(way, net, name)).collect::<Vec<_>>()
         };
-        let clock = self.unit.is_clocked().then(|| "    input  wire clock".to_owned());
+        let is_clocked = !self.netlist.registers.is_empty() || !self.srams.is_empty();
+        let clock = is_clocked.then(|| "    input  wire clock".to_owned());
         let inputs = sorted(
             "input ",
             self.netlist.inputs.iter().map(|it| it.net).collect(),

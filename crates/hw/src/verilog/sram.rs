@@ -1,18 +1,19 @@
 //! An SRAM as a module of its own, so that a macro can take its place.
 
 use super::{literal, range};
-use crate::unit::{Macro, Unit};
+use crate::netlist::Netlist;
+use crate::unit::Macro;
 
 fn widths(sram: &Macro) -> [u32; 5] {
     [1, 1, sram.address_bits(), sram.words.width, sram.words.width]
 }
 
 /// Its wires in the unit's module, with its instance. What the unit never drives is zero.
-pub fn instance(unit: &Unit, module: &str, sram: &Macro) -> String {
+pub fn instance(netlist: &Netlist, module: &str, sram: &Macro) -> String {
     let (mut lines, mut connections) = (Vec::new(), vec![".clock(clock)".to_owned()]);
     for (port, width) in Macro::SIGNALS.into_iter().zip(widths(sram)) {
         let name = sram.signal(port);
-        let wire = match (unit.signal(&name), port) {
+        let wire = match (netlist.signal(&name), port) {
             (Some(_), _) => name,
             (None, "read_data") => format!("unused_{name}"),
             (None, _) => {
