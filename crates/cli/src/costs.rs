@@ -33,7 +33,7 @@ pub struct EnergyReport {
 impl<'a> Costs<'a> {
     pub fn new(machine: &'a Machine, measured: &'a Measurement) -> Result<Costs<'a>> {
         let synthesis = coresweep_hw::synthesise(machine)?;
-        let rates = Rates::new(&machine.isa, &synthesis, &measured.activity);
+        let rates = Rates::new(&machine.isa, &synthesis, measured);
         Ok(Costs { machine, measured, synthesis, rates })
     }
 

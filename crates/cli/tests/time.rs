@@ -185,10 +185,13 @@ fn a_synthesised_core_is_the_core_of_its_extended_machines_too() {
 }
 
 #[test]
-fn a_run_has_every_figure_that_needs_no_baseline() {
+fn a_run_has_every_figure_that_needs_no_study() {
     let report = coresweep(&["run", "ascon-hash", "--json"]).json();
     let figures = coresweep(&["list", "figures", "--json"]).json();
     let names = figures.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
-    let lacking: Vec<_> = names.filter(|name| !report[name].is_number()).collect();
-    assert_eq!(lacking, ["speedup", "time_speedup", "added_kge"]);
+    let value = |name: &str| {
+        name.strip_suffix("_energy_nj").map_or(&report[name], |item| &report["energy"][item])
+    };
+    let lacking: Vec<_> = names.filter(|name| !value(name).is_number()).collect();
+    assert_eq!(lacking, ["speedup", "time_speedup", "added_kge", "memory_kge"]);
 }

@@ -1,14 +1,19 @@
 //! What each operation of the added extensions took on average, from a run's sample of it.
 
-use coresweep_hw::{Spent, Stimulus, Synthesis, UnitGates};
-use coresweep_sim::{Drawn, Use};
+use std::collections::BTreeMap;
+
+use coresweep_hw::{Replay, Spent, Stimulus, Synthesis};
+use coresweep_sim::{Drawn, Stratum, Use};
 use coresweep_spec::{Isa, OperationId};
-use coresweep_workload::Activity;
+use coresweep_workload::Measurement;
 use indexmap::IndexMap;
 
-/// An operation's draws are simulated until they have had this many events. So a small circuit, whose
-/// energy varies most, gets many draws, and a large one few.
-const ENOUGH_EVENTS: u64 = 60_000;
+/// Simulating gates gets about the time that the run itself took: so many events, so many more for
+/// each byte of its code, and one for so many instructions. A stratum has one draw in any case.
+const LEAST_EVENTS: u64 = 40_000;
+const EVENTS_OF_BYTE: u64 = 10;
+const INSTRUCTIONS_OF_EVENT: u64 = 8;
+const MOST_EVENTS: u64 = 4_000_000;
 
 #[derive(Clone, Default)]
 pub struct Rates {
@@ -28,40 +33,51 @@ fn stimulus(used: &Use) -> Stimulus<'_> {
         ref loaded,
         cycles,
         is_followed,
+        ..
     } = used;
     Stimulus { operation, inputs, access_bits, pc, next_pc, slots, loaded, cycles, is_followed }
 }
 
+/// Each with its share of an operation's uses. One that no window has seen counts only for want of others.
+pub(crate) fn shares(
+    strata: &BTreeMap<[u32; 2], Stratum>,
+) -> impl Iterator<Item = (&Stratum, f64)> {
+    let all: f64 = strata.values().map(|it| it.weight).sum();
+    let share =
+        move |it: &Stratum| if all > 0.0 { it.weight / all } else { 1.0 / strata.len() as f64 };
+    strata.values().map(move |it| (it, share(it))).filter(|it| it.1 > 0.0)
+}
+
 impl Rates {
-    pub fn new(isa: &Isa, synthesis: &Synthesis, activity: &Activity) -> Rates {
-        let mut rates = Rates::default();
+    pub fn new(isa: &Isa, synthesis: &Synthesis, run: &Measurement) -> Rates {
+        let (mut rates, sample) = (Rates::default(), &run.activity.sample);
+        let events = LEAST_EVENTS
+            + EVENTS_OF_BYTE * run.region_code_bytes
+            + run.region.instructions / INSTRUCTIONS_OF_EVENT;
+        let events = events.min(MOST_EVENTS) as f64 / sample.len() as f64;
         for unit in &synthesis.units {
-            let own = activity
-                .sample
-                .iter()
-                .filter(|&(&operation, _)| isa.unit_of(operation) == Some(unit.module));
-            for (&operation, draws) in own.clone() {
-                rates.operations.insert(operation, mean(unit, draws.iter()));
+            let mut replay = unit.replay();
+            for (&operation, strata) in
+                sample.iter().filter(|&(&it, _)| isa.unit_of(it) == Some(unit.module))
+            {
+                let sum = rates.operations.entry(operation).or_default();
+                for (stratum, share) in shares(strata) {
+                    sum.add(mean(&mut replay, stratum, (share * events) as u64), share);
+                }
             }
-            let last =
-                own.filter_map(|(_, draws)| draws.front()).next().map(|it| stimulus(&it.own));
-            let is_watching = !unit.watched_registers().is_empty();
-            rates.disturbances_pj.push(if is_watching {
-                unit.replay().disturbance_pj(last)
-            } else {
-                0.0
-            });
+            rates.disturbances_pj.push(replay.disturbance_pj());
         }
         rates
     }
 }
 
-fn mean<'a>(unit: &UnitGates, draws: impl Iterator<Item = &'a Drawn>) -> Spent {
-    let (mut replay, mut measured, mut least_weight) = (unit.replay(), Vec::new(), 0.0);
-    let began = replay.events();
-    for Drawn { before, own, weight, priority } in draws {
+/// A small circuit, whose energy varies most, gets many draws for its `events`, and a large one few.
+fn mean(replay: &mut Replay, stratum: &Stratum, events: u64) -> Spent {
+    let (mut measured, mut least_weight, began) =
+        (Vec::new(), stratum.dropped_priority, replay.events());
+    for Drawn { before, own, weight, priority } in &stratum.draws {
         // A draw without priority was made only in case there would be no other.
-        if !measured.is_empty() && (replay.events() - began >= ENOUGH_EVENTS || *priority == 0.0) {
+        if !measured.is_empty() && (replay.events() - began >= events || *priority == 0.0) {
             least_weight = *priority;
             break;
         }

@@ -3,12 +3,13 @@
 use coresweep_hw::{Spent, Synthesis};
 use coresweep_machine::Machine;
 use coresweep_machine::core::{LEAKAGE_UW_PER_KGE, Ram};
-use coresweep_sim::{ProfileRow, Tally, Work};
+use coresweep_sim::{ProfileRow, Stratum, Tally, Work};
 use coresweep_spec::OperationId;
 use coresweep_workload::Measurement;
 
 use crate::figures::rounded;
 use crate::memory::{self, Side};
+use crate::rates::shares;
 use crate::{Consumption, Rates, Sizing};
 
 /// An added instruction that names one of these classes still has logic of its own for it.
@@ -63,9 +64,9 @@ impl<'a> Tariff<'a> {
             .for_each(|(address, work, times)| parts[row(address)].0.push((work, times)));
         // Only the sample knows which instructions made the accesses and raised the traps.
         for &(operation, times) in self.run.activity.logged.iter().filter(|it| it.1 > 0) {
-            let draws = &self.run.activity.sample[&operation];
-            for drawn in draws {
-                parts[row(drawn.own.pc)].1.push((operation, times as f64 / draws.len() as f64));
+            for (Stratum { draws, .. }, share) in shares(&self.run.activity.sample[&operation]) {
+                let each = times as f64 * share / draws.len() as f64;
+                draws.iter().for_each(|it| parts[row(it.own.pc)].1.push((operation, each)));
             }
         }
         let energy = |(row, (work, logged)): (&ProfileRow, (Vec<_>, Vec<_>))| {

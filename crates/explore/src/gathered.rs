@@ -33,7 +33,7 @@ impl Results {
                     .into(),
             );
             let figures = |measured: &Measurement| {
-                let rates = Rates::new(&machine.isa, &synthesis, &measured.activity);
+                let rates = Rates::new(&machine.isa, &synthesis, measured);
                 measure::priced_figures(machine, &synthesis, &rates, measured, &outline)
             };
             designs.push(Design { hardware, ..design });

@@ -321,9 +321,7 @@ impl Sweep<'_> {
 
 impl Wanted<'_> {
     fn rates(&self, measured: &Measurement) -> Result<Rates> {
-        contained(|| {
-            Ok(Rates::new(&self.machine.isa, self.cells.of(self.machine)?, &measured.activity))
-        })
+        contained(|| Ok(Rates::new(&self.machine.isa, self.cells.of(self.machine)?, measured)))
     }
 }
 

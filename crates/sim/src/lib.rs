@@ -46,7 +46,7 @@ pub use ledger::{Ledger, Span, Step};
 pub use mapped::Mapped;
 pub use memory::{Memory, Window};
 pub use record::{Record, Transfer};
-pub use sample::{Drawn, Sample, Use};
+pub use sample::{Drawn, Sample, Stratum, Use};
 pub use shadows::Shadows;
 pub use sim::Sim;
 pub use stop::Stop;

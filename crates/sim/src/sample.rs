@@ -4,7 +4,7 @@
 //! depends only on how many instructions have been measured, so neither the engine nor the core's
 //! timing changes the sample.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use coresweep_ir::{Layout, Log};
@@ -15,15 +15,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::Decoded;
 
 /// Each doubling of a run's length has this many windows.
-const WINDOWS: u64 = 8;
-const LONGEST_WINDOW: u64 = 512;
-/// Of each operation.
+const WINDOWS: u64 = 32;
+const LONGEST_WINDOW: u64 = 64;
+/// Of each stratum.
 const MOST_KEPT: usize = 128;
 /// A machine with much state gets shorter windows and a smaller sample, so that each copies this many slots.
 const MOST_COPIED: usize = 1 << 20;
 
 /// One operation as it ran.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Use {
     pub operation: OperationId,
     /// An instruction's word; the address and value of an access; or a trap's first arguments.
@@ -36,6 +36,8 @@ pub struct Use {
     pub loaded: Vec<u32>,
     /// What it added to [`Layout::UNIT_CYCLES`].
     pub cycles: u64,
+    /// The bits of its unit's state that differ afterwards.
+    changed_bits: u32,
     /// The very next instruction used its unit too.
     pub is_followed: bool,
 }
@@ -51,8 +53,20 @@ pub struct Drawn {
     pub priority: f64,
 }
 
-/// For each operation that ran at all, its draws, the highest priority first.
-pub type Sample = IndexMap<OperationId, VecDeque<Drawn>, FxBuildHasher>;
+/// The uses of one operation that were about as long, and changed about as much of its unit's
+/// state. One operation may load a word or run a permutation, and a few draws of both would be no guide.
+#[derive(Debug, Default)]
+pub struct Stratum {
+    /// Of all that were seen.
+    pub weight: f64,
+    /// The highest priority first.
+    pub draws: Vec<Drawn>,
+    /// The highest of those that were seen and not kept.
+    pub dropped_priority: f64,
+}
+
+/// For each operation that ran at all.
+pub type Sample = IndexMap<OperationId, BTreeMap<[u32; 2], Stratum>, FxBuildHasher>;
 
 pub(crate) struct Sampler {
     isa: Arc<Isa>,
@@ -83,7 +97,7 @@ impl Sampler {
         let copies = (MOST_COPIED / isa.layout().slot_count() as usize).max(4);
         Sampler {
             isa: isa.clone(),
-            window: LONGEST_WINDOW.min(1 << copies.ilog2()),
+            window: LONGEST_WINDOW.min(1 << (copies / 4).ilog2()),
             most_kept: MOST_KEPT.min(copies),
             random: fastrand::Rng::with_seed(0),
             sample: Sample::default(),
@@ -147,10 +161,20 @@ impl Sampler {
                 } else {
                     seen.after[cycles] - seen.before[cycles]
                 },
+                changed_bits: self.changed_bits(operation, seen),
                 is_followed: false,
             };
             self.add(new, weight, seen.number);
         }
+    }
+
+    fn changed_bits(&self, operation: OperationId, &Seen { before, after, .. }: &Seen) -> u32 {
+        let states =
+            self.isa.unit_of(operation).into_iter().flat_map(|unit| &self.isa[unit].states);
+        let slots = states
+            .map(|&id| &self.isa.layout()[id])
+            .flat_map(|it| it.slot(0, 0).index()..it.slot(0, it.width.div_ceil(64)).index());
+        slots.map(|slot| (before[slot] ^ after[slot]).count_ones()).sum()
     }
 
     fn add(&mut self, new: Use, weight: f64, number: u64) {
@@ -166,11 +190,17 @@ impl Sampler {
     /// Priority sampling, after Duffield, Lund and Thorup.
     fn offer(&mut self, before: Option<Arc<Use>>, own: Use, weight: f64) -> Arc<Use> {
         let (own, priority) = (Arc::new(own), weight / (1.0 - self.random.f64()));
-        let kept = self.sample.entry(own.operation).or_default();
-        let place = kept.partition_point(|it| it.priority >= priority);
-        if place < self.most_kept {
-            kept.truncate(self.most_kept - 1);
-            kept.insert(place, Drawn { before, own: own.clone(), weight, priority });
+        // Lengths go by their first three bits, and changes by factors of four from 32 bits up.
+        let dropped = (own.cycles | 4).ilog2() - 2;
+        let key =
+            [8 * dropped + (own.cycles >> dropped) as u32, (own.changed_bits / 8).max(1).ilog(4)];
+        let stratum = self.sample.entry(own.operation).or_default().entry(key).or_default();
+        let place = stratum.draws.partition_point(|it| it.priority >= priority);
+        stratum.draws.insert(place, Drawn { before, own: own.clone(), weight, priority });
+        stratum.weight += weight;
+        if stratum.draws.len() > self.most_kept {
+            let last = stratum.draws.pop().map_or(0.0, |it| it.priority);
+            stratum.dropped_priority = stratum.dropped_priority.max(last);
         }
         own
     }
@@ -190,6 +220,7 @@ impl Sampler {
                     slots: slots.into(),
                     loaded: Vec::new(),
                     cycles: 0,
+                    changed_bits: 0,
                     is_followed: false,
                 };
                 self.offer(None, last, 0.0);

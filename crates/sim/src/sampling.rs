@@ -19,7 +19,7 @@ impl Sim {
     }
 
     #[cold]
-    pub(crate) fn step_sampled(
+    pub(crate) fn step_sampled<const IS_PACKED: bool>(
         &mut self,
         site: SiteId,
         probe: Option<&mut (dyn Probe + 'static)>,
@@ -31,7 +31,7 @@ impl Sim {
         let (number, measured) = (self.ledger.instructions(), self.ledger.measured_instructions());
         let before = may_use_a_unit.then(|| self.hart.state_slots().to_vec());
         self.ledger.sampler.iter_mut().for_each(|it| it.nested_loads = Some(Vec::new()));
-        let result = self.step_unsampled::<false>(site, probe);
+        let result = self.step_unsampled::<IS_PACKED>(site, probe);
 
         let retired = self.ledger.instructions() > number;
         if let Some(sampler) = &mut self.ledger.sampler

@@ -115,7 +115,7 @@ impl Sim {
         probe: Option<&mut (dyn Probe + 'static)>,
     ) -> Result<(), Stop> {
         match self.ledger.instructions() >= self.ledger.next_sampled {
-            true => self.step_sampled(site, probe),
+            true => self.step_sampled::<IS_PACKED>(site, probe),
             false => self.step_unsampled::<IS_PACKED>(site, probe),
         }
     }

@@ -39,7 +39,7 @@ fn run_on(engine: Engine, machine: &Machine, source: &str) -> Measurement {
 
 fn priced(machine: &Machine, measured: &Measurement) -> Consumption {
     let synthesis = coresweep_hw::synthesise(machine).unwrap();
-    let rates = Rates::new(&machine.isa, &synthesis, &measured.activity);
+    let rates = Rates::new(&machine.isa, &synthesis, measured);
     Tariff::new(machine, &synthesis, &rates, measured, Sizing::Usual).whole()
 }
 

@@ -31,7 +31,7 @@ fn each_stretch_of_a_long_run_counts_by_its_length() {
         assert_near(
             consumption(&machine, &source).extensions_nj,
             expected,
-            if then > first { 15.0 } else { 50.0 },
+            if then > first { 10.0 } else { 30.0 },
         );
     }
 }
@@ -47,7 +47,7 @@ fn an_operation_that_runs_once_in_a_long_run_is_priced() {
         let nj = |operation| {
             consumption(&machine, &format!("{idle}; {operation}; {idle}")).extensions_nj
         };
-        let picojoules = 1000.0 * (nj(operation) - nj("nop"));
+        let picojoules = 1000.0 * (nj(operation) - nj("lui t2, 0x40000"));
         assert!((2.0..25.0).contains(&picojoules), "{operation}: {picojoules}");
     }
 }
@@ -114,4 +114,28 @@ fn a_long_operation_is_priced_for_all_its_cycles() {
             .extensions_nj
     };
     assert_near(nj(3, 20_000), nj(3000, 20), 15.0);
+}
+
+#[test]
+fn a_rare_and_heavy_use_of_an_instruction_has_its_share() {
+    let machine = extended(
+        "cv32e40p",
+        r#"
+        state s: [u32; 16];
+        insn "put {rs1}, {rs2}" {
+            encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rd = 0);
+            if rs2[4] { s = [s[i] * (s[(i + 1) % 16] | 1) + 1 for i in 0..16]; } else { s[rs2[3:0]] = rs1; }
+        }
+    "#,
+    );
+    let nj = |puts: &str| {
+        consumption(&machine, &on_random_words(150, &format!("li a3, 16; andi a2, a2, 15; {puts}")))
+            .extensions_nj
+    };
+    let [light, heavy, neither] = ["put a1, a2; nop;", "put a1, a3; nop;", "nop; nop;"];
+    let mixed = nj(&(light.repeat(20) + heavy));
+    let apart = nj(&(light.repeat(20) + neither))
+        + nj(&(light.to_owned() + heavy + &neither.repeat(19)))
+        - nj(&(light.to_owned() + &neither.repeat(20)));
+    assert_near(mixed, apart, 15.0);
 }

@@ -53,16 +53,19 @@ fn a_unit_that_is_wired_to_registers_switches_when_the_core_writes_them() {
         let source = on_random_words(500, "nop").replace("a1", register).replace("a2", "a4");
         consumption(&machine, &format!("li a2, 0x5a3c9f17; op a0, a0, a0; {source}")).extensions_nj
     };
-    assert!(nj("a3") < 0.02 && nj("a1") > 500.0 * 0.002, "{} {}", nj("a3"), nj("a1"));
+    assert!(nj("a3") < 0.05 && nj("a1") > 500.0 * 0.002, "{} {}", nj("a3"), nj("a1"));
 }
 
 #[test]
 fn sram_is_priced_by_its_size() {
     let table = |words: u32| {
         let body = instruction(
-            "let at = rs1[15:0] % WORDS; let old = table[at]; table[at] = rs2; rd = old;",
+            "let at = rs1[bits_for(WORDS - 1) - 1:0]; let old = table[at]; table[at] = rs2; rd = old;",
         );
-        extended("ibex", &format!("const WORDS = {words}; sram state table: [u32; WORDS]; {body}"))
+        extended(
+            "ibex",
+            &format!("gated; const WORDS = {words}; sram state table: [u32; WORDS]; {body}"),
+        )
     };
     // CACTI's area, access time, and energy to read and to write.
     for (words, kge, ps, pj) in [

@@ -44,10 +44,10 @@ impl<'a> Replay<'a> {
     pub fn measure(&mut self, before: Option<Stimulus>, own: Stimulus) -> Spent {
         match before {
             Some(before) if before.is_followed && before.cycles <= LONGEST_LEAD_IN => {
-                self.restore(&before, before.slots);
+                self.restore(Some(&before), before.slots);
                 self.operation(&before);
             }
-            _ => self.restore(&before.unwrap_or(own), own.slots),
+            _ => self.restore(before.as_ref(), own.slots),
         }
         (self.gates.fj, self.spent) = (0.0, Spent::default());
         let (cycles, has_ended) = self.operation(&own);
@@ -65,8 +65,8 @@ impl<'a> Replay<'a> {
     }
 
     /// What it takes when the core writes one of its [watched registers](UnitGates::watched_registers).
-    pub fn disturbance_pj(&mut self, last: Option<Stimulus>) -> f64 {
-        last.inspect(|last| self.restore(last, last.slots));
+    pub fn disturbance_pj(&mut self) -> f64 {
+        self.idle();
         self.gates.fj = 0.0;
         let watched =
             Vec::from_iter(self.unit.pins.reads.iter().filter(|read| !read.watched().is_empty()));
@@ -114,14 +114,16 @@ impl<'a> Replay<'a> {
     }
 
     /// Leaves the unit idle in the state `slots`, with the operands of `last` on its inputs.
-    fn restore(&mut self, last: &Stimulus, slots: &[u64]) {
+    fn restore(&mut self, last: Option<&Stimulus>, slots: &[u64]) {
         self.gates.clock();
         self.withdraw();
         for &(wire, slot, at) in &self.unit.pins.state {
             self.gates.drive(wire, slots[slot as usize] >> at & 1 == 1);
         }
-        self.show(last);
-        self.read_ports(last, true);
+        if let Some(last) = last {
+            self.show(last);
+            self.read_ports(last, true);
+        }
         self.gates.settle();
     }
 

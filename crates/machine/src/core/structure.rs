@@ -72,7 +72,7 @@ impl Core {
             && (self.ports.read, self.ports.write) == (other.ports.read, other.ports.write)
             && (&a.classes, &a.rules, &a.fetch, &a.predictor)
                 == (&b.classes, &b.rules, &b.fetch, &b.predictor)
-            && inside(&a.memory) == inside(&b.memory)
+            && inside(&self.memory) == inside(&other.memory)
     }
 
     pub(crate) fn has_isa_of(&self, other: &Core) -> bool {
