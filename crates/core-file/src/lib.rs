@@ -198,6 +198,7 @@ pub struct ClassKeys {
     pub redirect: Stage,
     pub flush: bool,
     pub drains: bool,
+    pub halts_access: bool,
     pub refetch: bool,
     pub interruptible: bool,
     pub busy: Count<0, 250>,

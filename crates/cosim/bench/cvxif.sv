@@ -6,14 +6,16 @@ module bench #(parameter logic [31:0] ENTRY = 0) (
   coresweep_cvxif_if unit (
     .clk_i(clk), .rst_ni(rst_n), .xif_compressed_if(xif), .xif_issue_if(xif), .xif_commit_if(xif),
     .xif_mem_if(xif), .xif_mem_result_if(xif), .xif_result_if(xif));
+  localparam bit X_EXT = 1;
 `else
-  assign {xif.compressed_ready, xif.issue_ready} = '1;
+  localparam bit X_EXT = 0;
+  assign {xif.compressed_ready, xif.issue_ready} = '0;
   assign {xif.compressed_resp, xif.issue_resp, xif.mem_valid, xif.mem_req} = '0;
   assign {xif.result_valid, xif.result} = '0;
 `endif
 
   logic flush;
-  cv32e40x_core #(.X_EXT(1), .X_NUM_RS(3)) core (
+  cv32e40x_core #(.X_EXT(X_EXT), .X_NUM_RS(3)) core (
     .clk_i(clk), .rst_ni(rst_n), .scan_cg_en_i(1'b0), .boot_addr_i(ENTRY), .mtvec_addr_i(ENTRY),
     .dm_exception_addr_i('0), .dm_halt_addr_i('0), .mhartid_i('0), .mimpid_patch_i('0),
     .instr_req_o(i_req), .instr_gnt_i(i_ready), .instr_rvalid_i(i_rvalid),
@@ -29,9 +31,10 @@ module bench #(parameter logic [31:0] ENTRY = 0) (
     .debug_req_i(1'b0), .fetch_enable_i(1'b1));
 
   // An instruction that halts the execute stage from write-back has that cycle as its own.
-  assign retire       = core.ctrl_fsm.mhpmevent.minstret;
+  wire is_late = xif.result_ready && core.ex_wb_pipe.xif_meta.exception;
+  assign retire       = is_late ? xif.result_valid : core.ctrl_fsm.mhpmevent.minstret;
   assign retire_pc    = core.ex_wb_pipe.pc;
-  assign retire_cycle = cycle + 64'(core.ex_wb_pipe.xif_en && core.ex_wb_pipe.xif_meta.exception);
+  assign retire_cycle = cycle + 64'(is_late);
   assign killed       = xif.commit_valid && xif.commit.commit_kill && core.id_ex_pipe.xif_meta.accepted;
   assign halted       = 1'b0;
 endmodule

@@ -41,9 +41,9 @@ impl Cosimulation {
         (ours.exit_code, &ours.stdout, &ours.outputs) == (rtl.exit_code, &rtl.stdout, &rtl.outputs)
     }
 
-    /// Whether every instruction took the same cycles.
+    /// Whether both took the same path, in the same cycles.
     pub fn has_same_timing(&self) -> bool {
-        self.timing.as_ref().is_some_and(|it| it.first_difference.is_none() && it.diverged.is_none())
+        self.timing.as_ref().is_some_and(|it| it.cycles == it.rtl_cycles && it.diverged.is_none())
     }
 }
 

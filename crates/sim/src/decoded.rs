@@ -3,12 +3,11 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use coresweep_ir::{Body, Flat, Hold, Op, RegisterSet, Stmt, Usage, mask};
-use coresweep_machine::Interface;
-use coresweep_machine::timing::{BranchKind, Cause, ClassId, Facts, Offload, Pipeline};
+use coresweep_ir::{Body, Flat, Hold, Op, Stmt, Usage};
+use coresweep_machine::timing::{BranchKind, Cause, ClassId, Dropped, Facts, Offload, Pipeline};
 use coresweep_spec::{Cube, InstructionId, Isa};
 
-use crate::{Hart, SiteId};
+use crate::{Hart, SiteId, fields};
 
 pub(crate) const MOST_INSTRUCTION_BYTES: usize = 8;
 
@@ -22,7 +21,7 @@ pub struct Decoded {
     pub length: u8,
     /// As in [`Facts`].
     next_lengths: [u8; 2],
-    wait_behind_next: u8,
+    dropped: Option<Box<Dropped>>,
     /// How many bytes all this was worked out from.
     seen: u8,
     /// The template's, so that running its packed operations need not look there.
@@ -75,8 +74,8 @@ impl Decoded {
             true => apparent_length(hart, bytes.end + offset),
             false => length,
         });
-        let next_class =
-            (is_branch && pipeline.has_cvxif_unit()).then(|| class_at(hart, bytes.end, pipeline));
+        let distance = pipeline.distance_to_dropped(template.class);
+        let dropped = distance.and_then(|it| fields::dropped(hart, pipeline, bytes.end, it));
         let seen = match template.instruction {
             Some(_) if is_branch => length + next_lengths[0],
             Some(_) => length,
@@ -91,7 +90,7 @@ impl Decoded {
             address,
             length,
             next_lengths,
-            wait_behind_next: next_class.flatten().map_or(0, |it| pipeline.wait_behind(it)),
+            dropped: dropped.map(Box::new),
             seen,
             branch_kind: template.branch_kind,
             packed,
@@ -112,16 +111,13 @@ impl Decoded {
             retires,
             usage,
             offload: self.offload,
-            wait_behind_next: self.wait_behind_next,
+            dropped: self.dropped.as_deref().copied().unwrap_or_default(),
         }
     }
 
-    /// Whether the word behind it is fetched even if it jumps: decode cannot foresee that it does.
-    pub fn strays(&self) -> bool {
-        match self.branch_kind {
-            Some(BranchKind::Conditional) => self.likely_target() > self.pc,
-            kind => kind == Some(BranchKind::Indirect),
-        }
+    /// See [`Pipeline::strays`].
+    pub fn strays(&self, pipeline: &Pipeline) -> bool {
+        pipeline.strays(self.class, self.likely_target() > self.pc)
     }
 
     /// Where it goes if it jumps, as far as that is known.
@@ -169,7 +165,8 @@ impl Template {
         };
         let offloaded = pipeline.offloads(class).filter(|_| is_added).zip(instruction);
         let offload = offloaded.map(|(interface, (id, word))| {
-            flat.usage.reads |= operands_offered(interface, word);
+            // The core reads them whatever those bits mean to the unit.
+            flat.usage.reads |= fields::registers_in(word, interface.operand_fields().iter().copied());
             Offload::of(&isa[id].encoding, body)
         });
         Template { flat, instruction, class, latency_cause, branch_kind, fixed_target, offload }
@@ -182,26 +179,6 @@ impl Template {
             Hold::Busy => Cause::UnitBusy,
         }
     }
-}
-
-/// The core reads them whatever those bits of the word mean to the unit.
-fn operands_offered(interface: Interface, word: u64) -> RegisterSet {
-    let number = |low: &u32| word >> low & mask(Interface::FIELD_BITS);
-    let numbers = interface.operand_fields().iter().map(number).filter(|&it| it != 0);
-    RegisterSet(numbers.fold(0, |all, it| all | 1 << it))
-}
-
-/// The class that the instruction at an address names, if any.
-fn class_at(hart: &Hart, start: u64, pipeline: &Pipeline) -> Option<ClassId> {
-    let mut bytes = [0; MOST_INSTRUCTION_BYTES];
-    hart.memory(Isa::CODE).read(start, &mut bytes);
-    let ((id, word), mut named) = (hart.isa.decode(&bytes)?, None);
-    hart.isa.instruction_body(id, word).block.visit(&mut |stmt| {
-        if let Stmt::Class(class, _) = stmt {
-            named = Some(pipeline.class(&class.name));
-        }
-    });
-    named
 }
 
 /// The length that fetch logic would give to some bytes, which need not be an instruction: that of

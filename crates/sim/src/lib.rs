@@ -9,6 +9,7 @@ mod code;
 mod counter;
 mod decoded;
 mod execution;
+mod fields;
 mod follower;
 mod hang;
 mod hart;

@@ -255,7 +255,8 @@ fn detours(
     decoded: &Decoded,
     outcome: Outcome,
 ) -> Detours {
-    if outcome.jumped && !outcome.trapped && decoded.strays() {
+    let strays = outcome.jumped && decoded.strays(ledger.pipeline());
+    if outcome.interrupt.is_none() && (strays || outcome.trapped) {
         timing.stray_to(decoded.address.wrapping_add(decoded.length.into()));
     }
     if !outcome.trapped && ledger.pipeline().empties_instruction_cache(decoded.class) {

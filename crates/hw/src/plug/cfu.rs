@@ -44,7 +44,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     let ends = units.strobe(Signal::Done) | runs & !units.strobe(Signal::Recognised);
     answers.becomes(ends | is_unheard);
     let result = board.kept("result", units.strobe(Signal::Write), units.value(Signal::Result, 32));
-    board.drive("cmd_ready", ends);
+    // VexRiscv repeats a command unless this is high between commands too.
+    board.drive("cmd_ready", ends | !board.read("cmd_valid"));
     board.drive("rsp_valid", answers);
     board.drive("rsp_payload_outputs_0", result);
 }

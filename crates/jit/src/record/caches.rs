@@ -103,7 +103,8 @@ impl Instruction<'_, '_> {
     /// The word behind a jump, if that is fetched in vain and may be in another line.
     pub(super) fn stray_address(&self) -> Option<u32> {
         let (sim, decoded) = (&self.trace.sim, self.decoded());
-        (sim.around.timing.has_detours && self.target.is_some() && decoded.strays()).then_some(())?;
+        let jumps = sim.around.timing.has_detours && self.target.is_some();
+        (jumps && decoded.strays(sim.ledger.pipeline())).then_some(())?;
         let next = decoded.address.wrapping_add(decoded.length.into());
         let path = sim.fetches_at(next)?.path;
         let is_fetched = lines_of(path).is_some_and(|it| (decoded.address ^ next) >> it.line_shift == 0);

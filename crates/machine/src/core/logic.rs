@@ -110,6 +110,7 @@ fn class(core: &Structure, name: &str) -> f64 {
         redirects_from_decode,
         flush,
         drains,
+        halts_access,
         refetch,
         interruptible,
         extra: _,
@@ -134,5 +135,5 @@ fn class(core: &Structure, name: &str) -> f64 {
         + for_taken / f64::from(taken)
         + rare / f64::from(1 + busy)
         + f64::from(redirects_from_decode) * TARGET_GE
-        + (f64::from(!flush) + f64::from(!drains) + f64::from(!refetch) + f64::from(interruptible)) * INTERLOCK_GE
+        + (f64::from(!flush) + f64::from(!drains) + f64::from(!halts_access) + f64::from(!refetch) + f64::from(interruptible)) * INTERLOCK_GE
 }

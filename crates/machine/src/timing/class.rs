@@ -44,8 +44,8 @@ pub(super) const STORE: usize = 7;
 pub(super) const ATOMIC: usize = 8;
 pub(super) const MULH: usize = 13;
 pub(super) const DIV: usize = 14;
-pub(super) const CSR: [usize; 3] = [15, 16, 17];
 pub(super) const FENCE_I: usize = 19;
+pub(super) const TRAP_RETURN: usize = 21;
 
 /// Text in the description language. Where it was written makes no difference to it.
 #[derive(Clone, Debug)]
@@ -69,6 +69,7 @@ pub(crate) struct Class {
     pub redirects_from_decode: bool,
     pub flush: bool,
     pub drains: bool,
+    pub halts_access: bool,
     pub refetch: bool,
     pub interruptible: bool,
     pub busy: i32,
@@ -134,6 +135,7 @@ pub(super) fn resolve(file: &CoreFile, keys: &Keys) -> Result<IndexMap<String, C
             redirects_from_decode: given.redirect == Stage::Decode,
             flush: given.flush,
             drains: given.drains,
+            halts_access: given.halts_access,
             refetch: given.refetch,
             interruptible: given.interruptible,
             busy: given.busy.into(),

@@ -6,7 +6,7 @@
 
 use coresweep_core_file::Interface;
 
-use super::class::{CSR, DIV, LOAD, MULH, STORE};
+use super::class::{DIV, LOAD, MULH, STORE};
 use super::pipeline::{Execution, Ledger};
 use super::{Cause, ClassId, Facts, Offload, Pipeline, PipelineState};
 
@@ -18,6 +18,8 @@ pub(super) struct Port {
     busy_until: u8,
     /// Or else it lets so many cycles pass once it is offered an instruction.
     wary_for: u8,
+    /// Those have passed already for an instruction that needs no operand late.
+    was_halted: bool,
     /// The last instruction but for loads and stores was a CSR access, which may halt those.
     is_behind_csr: bool,
 }
@@ -35,7 +37,7 @@ impl Pipeline {
         match usize::from(class.0) {
             MULH => Offload::WAIT_BEHIND_MULH,
             DIV => Offload::WAIT_BEHIND_DIV,
-            class if CSR.contains(&class) => Offload::WAIT_BEHIND_CSR,
+            _ if self.timing_of(class).cause == Cause::Csr => Offload::WAIT_BEHIND_CSR,
             _ => 0,
         }
     }
@@ -62,7 +64,7 @@ impl Pipeline {
             if port.busy_until > 0 {
                 admitted = admitted.max(i32::from(port.busy_until) + (decoded - first_chance).max(0));
             }
-            admitted += i32::from(port.wary_for);
+            admitted += i32::from(port.wary_for) * i32::from(!port.was_halted || issue > 0);
             admitted += i32::from(offload.reads_third) * i32::from(Offload::WAIT_FOR_THIRD);
         }
         ledger.book(Cause::Extension, admitted - issue);
@@ -86,7 +88,7 @@ impl Pipeline {
         let class = usize::from(facts.class.0);
         if execution.redirect.is_some() {
             // The wrapper has seen the word behind a branch, and cannot tell that it was dropped.
-            let wary_for = facts.wait_behind_next * u8::from(execution.completes);
+            let wary_for = facts.dropped.wait * u8::from(execution.completes);
             return Port { wary_for, ..Port::default() };
         }
         let keeps_csr = before.is_behind_csr && [LOAD, STORE].contains(&class);
@@ -95,7 +97,8 @@ impl Pipeline {
             was_long,
             busy_until: u8::try_from(busy_until).unwrap_or(0),
             wary_for: keeps_csr.into(),
-            is_behind_csr: keeps_csr || CSR.contains(&class),
+            was_halted: keeps_csr && cycles > execution.cycles,
+            is_behind_csr: keeps_csr || execution.class.cause == Cause::Csr,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the timing function is told about an instruction.
 
-use coresweep_ir::Usage;
+use coresweep_ir::{RegisterSet, Usage};
 
 use super::{Detours, Offload};
 
@@ -24,9 +24,16 @@ pub struct Facts {
     pub usage: Usage,
     /// Set if it goes through the core's interface.
     pub offload: Option<Offload>,
-    /// For a branch: what the instruction that follows in memory makes that interface
-    /// [wait](super::Pipeline::wait_behind).
-    pub wait_behind_next: u8,
+    pub dropped: Dropped,
+}
+
+/// The instruction that is in decode when this one sends the fetch elsewhere. It never runs, but
+/// some cores lose time over it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dropped {
+    /// What it makes an interface [wait](super::Pipeline::wait_behind).
+    pub wait: u8,
+    pub reads: RegisterSet,
 }
 
 /// What is known only once it has run.

@@ -5,6 +5,8 @@
 //! stage is booked to those behind it. A miss is not waited out in place. The line is filled
 //! beside the pipeline, and the instruction is fetched again.
 
+use coresweep_ir::Usage;
+
 use super::pipeline::{Execution, Ledger};
 use super::{Cause, Detours, Facts, Pipeline, PipelineState};
 
@@ -56,6 +58,8 @@ struct Replay {
     /// The load's last cycle in execute, and how much sooner that was the first time.
     executed: i32,
     sooner: i32,
+    /// For how long it was then halted on its way to write-back.
+    halted: i32,
 }
 
 /// The stages as they are being run forward. `now` is the next cycle to run.
@@ -132,7 +136,8 @@ impl Run {
         let replay = self.stages.replay.take();
         let replay = replay.filter(|it| cycle <= it.executed + TO_WRITE_BACK);
         replay.inspect(|it| {
-            let executes = cycle - it.sooner + fill + DECODE + 1;
+            let halted = it.halted * i32::from(cycle == it.executed + TO_WRITE_BACK);
+            let executes = cycle - it.sooner + halted + fill + DECODE + 1;
             self.skip(executes - it.executed, Cause::InstructionCache, ledger);
         });
         replay.is_some()
@@ -142,7 +147,7 @@ impl Run {
     fn replay(&mut self, fill: Option<i32>, ledger: &mut Ledger) {
         let (first, load) = (self.now - 1, self.stages.memory);
         while self.tick().is_some() {}
-        let (mut asks, mut filled) = (self.now, 0);
+        let (halted, mut asks, mut filled) = (self.now - first - TO_WRITE_BACK, self.now, 0);
         if let Some(fill) = fill {
             let queued = asks.max(self.stages.has_room);
             self.stages.queue(queued, (fill - FILL_END).max(0));
@@ -152,7 +157,7 @@ impl Run {
         ledger.book(Cause::DataCache, executed - first);
         (self.moves, self.now) = (self.moves + executed + 1 - self.now, executed + 1);
         (self.stages.memory, self.stages.write_back) = (load, None);
-        self.stages.replay = Some(Replay { executed, sooner: executed - first });
+        self.stages.replay = Some(Replay { executed, sooner: executed - first, halted });
     }
 
     /// The stages with the next cycle as cycle 0, and with what can no longer matter cleared.
@@ -213,7 +218,8 @@ impl Pipeline {
         }
 
         let entered = run.now;
-        let must_wait = |it: &Slot| class.drains || facts.offload.is_some() && it.has_side_effect;
+        let drains = self.timing_of(facts.class).drains;
+        let must_wait = |it: &Slot| drains || facts.offload.is_some() && it.has_side_effect;
         while run.stages.any(must_wait) {
             let halt = run.tick();
             ledger.book(halt.unwrap_or(class.cause), 1);
@@ -264,7 +270,12 @@ impl Pipeline {
             let strays = detours.has(Detours::STRAY_MISS) && penalty >= DECODE;
             let fills = strays && !run.has_filled_early(entered, line_fill, ledger);
             let may_ask = if fills { entered + line_fill } else { i32::MIN };
-            decoded = run.fetch(DECODE - penalty, may_ask, cause, ledger);
+            // The word that is dropped may wait for its operands, and the fetch then waits too.
+            let dropped = Usage { reads: facts.dropped.reads, ..Usage::default() };
+            let hazard = scoreboard.last_operand(&self.rules, &dropped).filter(|it| it.0 > 0);
+            let is_seen = penalty >= DECODE && !fills && run.now == entered + 1;
+            let step = DECODE - penalty - i32::from(is_seen && hazard.is_some());
+            decoded = run.fetch(step, may_ask, cause, ledger);
         }
         scoreboard.advance(run.moves - moves);
         scoreboard.settle(-self.rules.early.most());

@@ -30,7 +30,7 @@ pub use cache::{Line, Lines};
 pub use coresweep_core_file::{Cause, Stalls};
 pub use detours::Detours;
 pub use directory::Directory;
-pub use facts::{ClassId, Facts, Outcome};
+pub use facts::{ClassId, Dropped, Facts, Outcome};
 pub use offload::Offload;
 pub use outer::{OuterTiming, Path, Side, Terms};
 pub use pipeline::{Pipeline, PipelineState, Transition};

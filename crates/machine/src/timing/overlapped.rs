@@ -38,7 +38,9 @@ impl Pipeline {
         // It may have to wait in execute before it begins, or in write-back for its result.
         let is_late = self.has_cvxif_unit && Pipeline::is_long(facts, held);
         let needs_port = is_late && facts.offload.is_some_and(|it| it.may_access);
-        let halted = i32::from(needs_port || class.drains && state.is_writing_back && issue == 0);
+        let accesses = facts.usage.loads > 0 || facts.usage.stores > 0;
+        let must_wait = |halts_access| self.timing_of(facts.class).drains || halts_access && accesses;
+        let halted = i32::from(needs_port || issue == 0 && state.writing_back.is_some_and(must_wait));
         let cycles = (halted + execution.cycles).max(1 + i32::from(is_late));
         ledger.book(class.cause, cycles - execution.cycles);
         let end = issue + cycles;
@@ -59,7 +61,10 @@ impl Pipeline {
                 false => issue + halted,
             };
             let target_issues = start + execution.cycles + penalty;
-            next = next.max(target_issues);
+            // However early it has asked, nothing comes to decode while execute is halted.
+            let is_ahead = left_decode < 0;
+            open = if is_ahead { end } else { open };
+            next = (next + i32::from(is_ahead)).max(target_issues);
             ledger.book(cause, next - end);
             // A jump of one cycle has been followed by the fetch already.
             redirected = execution.cycles + penalty >= REFILL_CYCLES;
@@ -71,7 +76,7 @@ impl Pipeline {
 
         let mut scoreboard = state.scoreboard;
         // Behind a late result, the next instruction meets its hazards before it is halted.
-        scoreboard.advance(if is_late { issue + 1 } else { end });
+        scoreboard.advance(if is_late { issue + 1 } else { end + head_start });
         if execution.completes {
             scoreboard.record(class, &facts.usage, -1);
         }
@@ -91,7 +96,8 @@ impl Pipeline {
         let is_long = class.branch_kind.is_none() && execution.cycles > 1;
         let is_interruptible = class.interruptible && (execution.redirect.is_some() || is_long);
         let mut after = PipelineState { scoreboard, blocked: 0, is_interruptible, ..state };
-        after.is_writing_back = self.drains && next == end && !is_late;
+        let is_followed = self.watches_write_back && next == end && !is_late;
+        after.writing_back = is_followed.then_some(class.halts_access);
         if self.has_cvxif_unit {
             after.port = self.port_after(state.port, facts, execution, cycles, is_late);
         }

@@ -3,7 +3,7 @@
 use coresweep_source::{Result, Span};
 use indexmap::IndexMap;
 
-use super::class::{self, ALU, CUSTOM, Class, FENCE_I, INTERRUPT, TRAP};
+use super::class::{self, ALU, CUSTOM, Class, FENCE_I, INTERRUPT, TRAP, TRAP_RETURN};
 use super::cvxif::Port;
 use super::lockstep::Stages;
 use super::prefetch::Prefetch;
@@ -23,8 +23,8 @@ pub struct Pipeline {
     pub(crate) classes: IndexMap<String, Class>,
     /// The most cycles of a jump that can pass while it waits in decode.
     pub(super) hidden_jump: i32,
-    /// Some class waits for an empty write-back stage.
-    pub(super) drains: bool,
+    /// Some class can be halted by the instruction in write-back.
+    pub(super) watches_write_back: bool,
     pub(super) has_cvxif_unit: bool,
 }
 
@@ -43,8 +43,9 @@ pub struct PipelineState {
     pub(super) fetch_twice: bool,
     /// An interrupt can begin in the cycle before cycle 0.
     pub(super) is_interruptible: bool,
-    /// The last instruction is in write-back in cycle 0. Only set where that can matter.
-    pub(super) is_writing_back: bool,
+    /// Set if an instruction is in write-back in cycle 0 and that can matter: whether it halts a
+    /// load or store.
+    pub(super) writing_back: Option<bool>,
     pub(super) port: Port,
     pub(super) stages: Stages,
 }
@@ -90,7 +91,7 @@ impl Pipeline {
         let second_word = i32::from(file.fetch.completes_target);
         Ok(Pipeline {
             hidden_jump: early.map(|class| class.taken - 1 + second_word).max().unwrap_or(0),
-            drains: classes.values().any(|it| it.drains),
+            watches_write_back: classes.values().any(|it| it.drains || it.halts_access),
             has_cvxif_unit: false,
             classes,
             rules: file.pipeline.clone(),
@@ -109,13 +110,34 @@ impl Pipeline {
     pub(crate) fn with_unit(mut self) -> Pipeline {
         let is_overlapped = self.rules.kind == PipelineKind::Overlapped;
         self.has_cvxif_unit = is_overlapped && self.interface() == Some(Interface::Cvxif);
-        self.hidden_jump += i32::from(self.has_cvxif_unit);
+        if self.has_cvxif_unit {
+            self.hidden_jump += 1;
+            // A CSR access is offered to the unit too, and then stalls its readers as the unit does.
+            let latency = self.classes[CUSTOM].latency;
+            let accesses = self.classes.values_mut().filter(|it| it.cause == Cause::Csr);
+            accesses.for_each(|it| it.latency = it.latency.max(latency));
+        }
         self
     }
 
-    /// Whether it needs [`Facts::wait_behind_next`].
-    pub fn has_cvxif_unit(&self) -> bool {
-        self.has_cvxif_unit
+    /// How many instructions behind one of this class its [`Facts::dropped`] stands, if that matters.
+    pub fn distance_to_dropped(&self, class: ClassId) -> Option<usize> {
+        match self.timing_of(class) {
+            class if class.refetch => self.has_cvxif_unit.then_some(2),
+            class => match class.branch_kind? {
+                BranchKind::Conditional if self.has_cvxif_unit => Some(1),
+                BranchKind::Direct => None,
+                _ => self.is_lockstep().then_some(1),
+            },
+        }
+    }
+
+    /// Whether the word behind a jump is fetched, as decode cannot foresee that it jumps.
+    pub fn strays(&self, class: ClassId, is_forward: bool) -> bool {
+        match self.branch_kind(class) {
+            Some(BranchKind::Conditional) => is_forward,
+            kind => kind == Some(BranchKind::Indirect) || usize::from(class.0) == TRAP_RETURN,
+        }
     }
 
     pub(crate) fn is_lockstep(&self) -> bool {
@@ -205,7 +227,7 @@ impl Pipeline {
             blocked: 0,
             fetch_twice: false,
             is_interruptible: false,
-            is_writing_back: false,
+            writing_back: None,
             port: Port::default(),
             stages: Stages::default(),
         };

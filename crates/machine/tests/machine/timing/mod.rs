@@ -24,7 +24,7 @@ fn instruction(pipeline: &Pipeline, text: &str, address: u32) -> (Facts, Outcome
     let class = pipeline.class(name);
     let mut facts = Facts {
         offload: None,
-        wait_behind_next: 0,
+        dropped: Default::default(),
         class,
         address,
         length: 4,
