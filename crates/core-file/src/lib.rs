@@ -87,6 +87,8 @@ impl Default for Ports {
 pub struct TrustKeys {
     pub timing: Trust,
     pub source: String,
+    /// The label does not hold for a run that takes an interrupt.
+    pub except_interrupts: bool,
     /// The other values of a key for which the label holds.
     #[schemars(with = "IndexMap<String, Vec<serde_json::Value>>")]
     pub also_for: IndexMap<String, Vec<toml::Value>>,

@@ -44,6 +44,7 @@ pub struct Surroundings {
     pub host: Host,
     pub timing: OuterTiming,
     pub traps_misaligned: bool,
+    pub(crate) guesses_interrupts: bool,
     pub(crate) devices: Vec<Range<u32>>,
     pub(crate) watched: Vec<Range<u32>>,
     /// By the address of the instruction that made them.

@@ -75,6 +75,7 @@ impl Sim {
             host,
             timing: core.outer_timing(),
             traps_misaligned: core.memory.misaligned == Misaligned::Trap,
+            guesses_interrupts: core.guesses_interrupts,
             devices,
             watched,
             device_visits: Default::default(),

@@ -13,6 +13,8 @@ use crate::{Decoded, Hart, Ledger, Position, Probe, Sim, SiteId, Stop, Surroundi
 const LAST_CYCLE: u64 = 1 << 62;
 /// Each has a row in the profile.
 const MOST_ADDRESSES: usize = 1 << 22;
+const GUESSED_INTERRUPT: &str =
+    "the cycles are estimated: the program took an interrupt, which this core's timing does not cover";
 
 impl Sim {
     /// Runs until the program stops, reaches a breakpoint other than the one that it is at, or has
@@ -295,6 +297,9 @@ impl Execution<'_> {
             }
             if self.target.is_some() {
                 (self.record.outcome.trapped, self.record.outcome.interrupt) = (true, Some(at));
+                if std::mem::take(&mut self.around.guesses_interrupts) {
+                    self.around.host.warn(GUESSED_INTERRUPT.into());
+                }
                 return Ok(());
             }
         }

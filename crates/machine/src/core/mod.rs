@@ -41,6 +41,8 @@ pub struct Core {
     pub timing_trust: Trust,
     /// What the timing was taken from, and what has changed since.
     pub timing_source: String,
+    /// Its timing has a better label than that of its interrupts deserves.
+    pub guesses_interrupts: bool,
     pub pipeline: Pipeline,
     /// The classes whose cycles its files give.
     timed_classes: Vec<String>,
@@ -153,6 +155,7 @@ impl Core {
             clocked: None,
             timing_trust,
             timing_source,
+            guesses_interrupts: file.trust.except_interrupts && timing_trust > Trust::Estimated,
             pipeline,
             description: file.description,
             memory: file.memory,

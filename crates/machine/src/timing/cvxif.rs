@@ -89,16 +89,14 @@ impl Pipeline {
         if execution.redirect.is_some() {
             // The wrapper has seen the word behind a branch, and cannot tell that it was dropped.
             let wary_for = facts.dropped.wait * u8::from(execution.completes);
-            return Port { wary_for, ..Port::default() };
+            let is_behind_csr = wary_for == Offload::WAIT_BEHIND_CSR;
+            return Port { wary_for, is_behind_csr, ..Port::default() };
         }
-        let keeps_csr = before.is_behind_csr && [LOAD, STORE].contains(&class);
+        if execution.class.cause == Cause::Csr || before.is_behind_csr && [LOAD, STORE].contains(&class) {
+            let (wary_for, was_halted) = (Offload::WAIT_BEHIND_CSR, cycles > execution.cycles);
+            return Port { wary_for, was_halted, is_behind_csr: true, ..Port::default() };
+        }
         let busy_until = i32::from(self.wait_behind(facts.class)) + 1 - cycles;
-        Port {
-            was_long,
-            busy_until: u8::try_from(busy_until).unwrap_or(0),
-            wary_for: keeps_csr.into(),
-            was_halted: keeps_csr && cycles > execution.cycles,
-            is_behind_csr: keeps_csr || execution.class.cause == Cause::Csr,
-        }
+        Port { was_long, busy_until: u8::try_from(busy_until).unwrap_or(0), ..Port::default() }
     }
 }

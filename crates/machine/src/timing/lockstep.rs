@@ -29,7 +29,8 @@ pub(super) struct Stages {
     has_room: i32,
     /// For how many cycles before cycle -1 the next instruction has been in decode.
     waited: i32,
-    replay: Option<Replay>,
+    /// The oldest first. So many instructions fit behind a load in write-back.
+    replays: [Option<Replay>; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +61,14 @@ struct Replay {
     sooner: i32,
     /// For how long it was then halted on its way to write-back.
     halted: i32,
+    /// It was asked for again at once, unless what followed it halted the fetch just then.
+    is_prompt: bool,
+}
+
+impl Replay {
+    fn in_write_back(&self) -> i32 {
+        self.executed + TO_WRITE_BACK
+    }
 }
 
 /// The stages as they are being run forward. `now` is the next cycle to run.
@@ -102,6 +111,17 @@ impl Run {
         halt
     }
 
+    /// The cycle that has just run has halted decode. If it did so when a load was first in
+    /// write-back too, that load's replay began a cycle later.
+    fn note_halt(&mut self, ledger: &mut Ledger) {
+        let mut replays = self.stages.replays.iter_mut().flatten();
+        if let Some(replay) = replays.find(|it| it.is_prompt && it.in_write_back() + 1 == self.now) {
+            replay.is_prompt = false;
+            self.stages.delay_replays(1);
+            self.skip(1, Cause::DataCache, ledger);
+        }
+    }
+
     /// From a cycle that has just run without a halt, and began with an instruction at `step` of
     /// its fetch, up to the first such cycle that begins with it in decode. Nothing can be asked
     /// for before `may_ask`. Gives the cycle since which it has been there.
@@ -120,6 +140,7 @@ impl Run {
     fn pass(&mut self, cause: Cause, ledger: &mut Ledger) {
         while let Some(halt) = self.tick() {
             ledger.book(halt, 1);
+            self.note_halt(ledger);
         }
         ledger.book(cause, 1);
     }
@@ -133,10 +154,10 @@ impl Run {
     /// Whether an instruction that came to decode in `cycle` has missed before a replay. If so,
     /// books what that replay was delayed by.
     fn has_filled_early(&mut self, cycle: i32, fill: i32, ledger: &mut Ledger) -> bool {
-        let replay = self.stages.replay.take();
-        let replay = replay.filter(|it| cycle <= it.executed + TO_WRITE_BACK);
+        let mut replays = std::mem::take(&mut self.stages.replays).into_iter().flatten();
+        let replay = replays.find(|it| cycle <= it.in_write_back());
         replay.inspect(|it| {
-            let halted = it.halted * i32::from(cycle == it.executed + TO_WRITE_BACK);
+            let halted = it.halted * i32::from(cycle == it.in_write_back());
             let executes = cycle - it.sooner + halted + fill + DECODE + 1;
             self.skip(executes - it.executed, Cause::InstructionCache, ledger);
         });
@@ -157,18 +178,25 @@ impl Run {
         ledger.book(Cause::DataCache, executed - first);
         (self.moves, self.now) = (self.moves + executed + 1 - self.now, executed + 1);
         (self.stages.memory, self.stages.write_back) = (load, None);
-        self.stages.replay = Some(Replay { executed, sooner: executed - first, halted });
+        let sooner = executed - first;
+        self.stages.delay_replays(sooner);
+        if let Some(place) = self.stages.replays.iter_mut().find(|it| it.is_none()) {
+            *place = Some(Replay { executed, sooner, halted, is_prompt: fill.is_none() });
+        }
     }
 
     /// The stages with the next cycle as cycle 0, and with what can no longer matter cleared.
-    fn finish(self, decoded: i32, longest_wait: i32) -> Stages {
-        let Run { stages, now, .. } = self;
-        let replay = stages.replay.filter(|it| decoded <= it.executed + TO_WRITE_BACK);
+    fn finish(self, decoded: i32, line_fill: i32) -> Stages {
+        let Run { mut stages, now, .. } = self;
+        stages.delay_replays(-now);
+        let is_followed = |it: &Replay| decoded - now <= it.in_write_back();
+        let mut replays = stages.replays.into_iter().flatten().filter(is_followed).peekable();
+        let longest_wait = if replays.peek().is_some() { i32::MAX } else { line_fill };
         Stages {
             answered: (stages.answered - now).max(0),
             has_room: (stages.has_room - now).max(0),
             waited: (now - 1 - decoded).clamp(0, longest_wait),
-            replay: replay.map(|it| Replay { executed: it.executed - now, ..it }),
+            replays: std::array::from_fn(|_| replays.next()),
             ..stages
         }
     }
@@ -178,6 +206,10 @@ impl Stages {
     fn queue(&mut self, cycle: i32, takes: i32) {
         let begins = cycle.max(self.answered);
         (self.answered, self.has_room) = (begins + takes, begins + 1);
+    }
+
+    fn delay_replays(&mut self, cycles: i32) {
+        self.replays.iter_mut().flatten().for_each(|it| it.executed += cycles);
     }
 
     fn any(&self, test: impl Fn(&Slot) -> bool) -> bool {
@@ -213,6 +245,7 @@ impl Pipeline {
         (0..self.memory.pipeline_fetch_wait(facts.address)).for_each(|_| run.pass(Cause::Fetch, ledger));
         if let Some((ready, cause)) = state.scoreboard.last_hazard(&self.rules, class, usage) {
             while run.moves < ready {
+                run.note_halt(ledger);
                 run.pass(cause, ledger);
             }
         }
@@ -223,6 +256,7 @@ impl Pipeline {
         while run.stages.any(must_wait) {
             let halt = run.tick();
             ledger.book(halt.unwrap_or(class.cause), 1);
+            run.note_halt(ledger);
         }
         let issue = run.now;
 
@@ -238,6 +272,7 @@ impl Pipeline {
         let mut before = run.stages;
         while let Some(halt) = run.tick() {
             ledger.book(halt, 1);
+            run.note_halt(ledger);
             before = run.stages;
         }
         let request = match detours.has(Detours::UNCACHED_LOAD) {
@@ -279,8 +314,7 @@ impl Pipeline {
         }
         scoreboard.advance(run.moves - moves);
         scoreboard.settle(-self.rules.early.most());
-        let longest_wait = if run.stages.replay.is_some() { i32::MAX } else { line_fill };
-        (PipelineState { scoreboard, stages: run.finish(decoded, longest_wait), ..state }, issue)
+        (PipelineState { scoreboard, stages: run.finish(decoded, line_fill), ..state }, issue)
     }
 
     /// What it takes to fill a line of each cache from the quickest memory.

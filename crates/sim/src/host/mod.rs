@@ -221,6 +221,10 @@ impl Host {
         &self.console.warnings
     }
 
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.console.warn(warning);
+    }
+
     /// Passes on a last line that has no line end.
     pub fn flush(&mut self) {
         self.console.flush();
