@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use coresweep_ir::{Block, Stmt, mask};
-use coresweep_machine::Machine;
+use coresweep_machine::{Interface, Machine};
 use coresweep_machine::timing::Offload;
 use coresweep_spec::{Field, InstructionId, Isa, Part, Style};
 use itertools::Itertools;
@@ -28,6 +28,8 @@ const STAND_IN: u64 = 8;
 pub struct Matcher<'a> {
     isa: &'a Isa,
     nop: Word,
+    /// The core cannot jump to what an added instruction has just computed.
+    loses_targets: bool,
     pub patterns: Vec<Result<Pattern, (InstructionId, Obstacle)>>,
     verdicts: Mutex<FxHashMap<(Arc<Function>, Function), Verdict>>,
 }
@@ -79,6 +81,7 @@ impl<'a> Matcher<'a> {
         Matcher {
             isa,
             nop,
+            loses_targets: machine.core.pipeline.interface() == Some(Interface::Cvxif),
             patterns: samples.iter().map(pattern).collect(),
             verdicts: Mutex::default(),
         }
@@ -122,6 +125,9 @@ impl<'a> Matcher<'a> {
         let register = |id: usize| region.values[id].location().unwrap_or(usize::MAX) as u64;
         if !cut.inputs.iter().map(|&it| register(it)).all_unique() {
             return Err(Miss::Overwritten);
+        }
+        if self.loses_targets && cut.outputs.iter().any(|&it| is_target(code, region, it)) {
+            return Err(Miss::JumpTarget);
         }
         let sources = way
             .sources
@@ -174,6 +180,22 @@ pub fn branch_of(code: &Code, region: &Region, cut: &Cut) -> Option<(u32, u32)> 
     let outcome = cut.branch.filter(|_| !cut.function.repeats)?;
     let branch = &code.instructions[region.steps[region.values[outcome].step?].instructions()[0]];
     Some((branch.address, branch.target()?))
+}
+
+/// Whether the next jump goes to a value.
+fn is_target(code: &Code, region: &Region, value: usize) -> bool {
+    let (Some(step), Some(register)) = (region.values[value].step, region.values[value].location())
+    else {
+        return false;
+    };
+    let last = region.steps[step].instructions().iter().max().copied().unwrap_or(region.start);
+    let mut later = code.instructions[last + 1..].iter().map(|it| &it.effect);
+    let next = later.find(|it| {
+        it.transfer.is_some() && it.function.condition.is_none() || it.writes >> register & 1 == 1
+    });
+    next.and_then(|it| it.transfer).is_some_and(
+        |it| matches!(it.target, Target::Register { location, .. } if location == register),
+    )
 }
 
 /// An instruction's function with its inputs and results numbered as a cut's are.

@@ -49,6 +49,7 @@ pub enum Miss {
     Unproved,
     NoGain,
     NoRoom,
+    JumpTarget,
 }
 
 impl fmt::Display for Obstacle {
@@ -72,6 +73,7 @@ impl fmt::Display for Miss {
             Miss::Different => "it differs from the code for a few inputs",
             Miss::Unproved => "the proof was too hard",
             Miss::NoGain => "what it would replace is needed for something else too",
+            Miss::JumpTarget => "a jump would need its result, which CV32E40X does not pass on",
             Miss::NoRoom => "the new code does not fit between the addresses that must stay",
         })
     }
