@@ -8,6 +8,7 @@ mod command_line;
 mod cosimulation;
 mod debugger;
 mod discovery;
+mod energy;
 mod engines;
 mod firmware;
 mod fuzzing;

@@ -93,7 +93,8 @@ pub fn cosimulate(
 
 fn exit_address(program: &Program) -> Result<u32> {
     program.symbol("tohost").map(|it| it.address).ok_or_else(|| {
-        let title = format!("`{}` has no symbol `tohost`, so it cannot end on the RTL", program.name);
+        let title =
+            format!("`{}` has no symbol `tohost`, so it cannot end on the RTL", program.name);
         let help = "the bench has no operating system: have the program set its own stack, print \
                     to 0x1000_0000, and store 1 to `tohost`";
         Error::new(title, help)

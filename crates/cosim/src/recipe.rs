@@ -38,8 +38,12 @@ struct Edit {
 impl Recipe {
     pub fn of(interface: Interface) -> Recipe {
         let (recipe, bench) = match interface {
-            Interface::Pcpi => (include_str!("../bench/pcpi.toml"), include_str!("../bench/pcpi.sv")),
-            Interface::Cvxif => (include_str!("../bench/cvxif.toml"), include_str!("../bench/cvxif.sv")),
+            Interface::Pcpi => {
+                (include_str!("../bench/pcpi.toml"), include_str!("../bench/pcpi.sv"))
+            }
+            Interface::Cvxif => {
+                (include_str!("../bench/cvxif.toml"), include_str!("../bench/cvxif.sv"))
+            }
             Interface::Cfu => (include_str!("../bench/cfu.toml"), include_str!("../bench/cfu.sv")),
         };
         Recipe { bench, ..toml::from_str(recipe).expect("a shipped recipe is well formed") }
@@ -59,7 +63,10 @@ impl Recipe {
             pip.args(["-m", "pip", "install", "--no-deps", "--no-compile", "--target"])
                 .arg(staging.path().join("package"))
                 .arg(format!("{}=={}", self.package, self.version));
-            execute(&mut pip, "install Python with pip, or name a folder that has the RTL with `--rtl`")?;
+            execute(
+                &mut pip,
+                "install Python with pip, or name a folder that has the RTL with `--rtl`",
+            )?;
             // Another process may have been quicker.
             let moved = fs::rename(staging.path().join("package"), &package);
             moved.or_else(|error| if package.exists() { Ok(()) } else { Err(failed_io(error)) })?;
@@ -71,8 +78,9 @@ impl Recipe {
     pub fn first_source(&self, folder: &Path) -> Result<String> {
         let path = folder.join(&self.sources[0]);
         let help = || format!("name a folder like `{}` of {}", self.folder, self.name());
-        let mut text = fs::read_to_string(&path)
-            .map_err(|error| Error::new(format!("cannot read `{}`: {error}", path.display()), help()))?;
+        let mut text = fs::read_to_string(&path).map_err(|error| {
+            Error::new(format!("cannot read `{}`: {error}", path.display()), help())
+        })?;
         for edit in &self.edits {
             if text.matches(&edit.text).count() != 1 {
                 let title = format!("`{}` does not have `{}` once", path.display(), edit.text);

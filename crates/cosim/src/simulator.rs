@@ -91,7 +91,10 @@ impl Simulator {
         // Make cannot work in a folder with a space in its name, which a cache may have.
         let scratch = tempfile::tempdir().map_err(failed_io)?;
         let own = |name: &str| scratch.path().join(name);
-        written.iter().try_for_each(|(name, text)| fs::write(own(name), text)).map_err(failed_io)?;
+        written
+            .iter()
+            .try_for_each(|(name, text)| fs::write(own(name), text))
+            .map_err(failed_io)?;
         let mut verilator = Command::new("verilator");
         verilator.current_dir(&rtl).args(options).arg("--Mdir").arg(own("objects"));
         verilator.arg(format!("-I{}", scratch.path().display())).arg(own("first.sv"));
@@ -100,11 +103,16 @@ impl Simulator {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
         let mut make = Command::new("make");
         make.current_dir(own("objects")).env_remove("MAKEFLAGS").arg(format!("-j{jobs}"));
-        execute(make.args(["-f", "Vbench.mk", "OPT_GLOBAL=-O0", "VM_PARALLEL_BUILDS=0", &optimisation]), TOOLS)?;
+        execute(
+            make.args(["-f", "Vbench.mk", "OPT_GLOBAL=-O0", "VM_PARALLEL_BUILDS=0", &optimisation]),
+            TOOLS,
+        )?;
 
         let staged = tempfile::tempdir_in(cache()?).map_err(failed_io)?;
         let staged = staged.path().join("bench");
-        fs::copy(own("objects/Vbench"), &staged).and_then(|_| fs::rename(staged, &kept)).map_err(failed_io)?;
+        fs::copy(own("objects/Vbench"), &staged)
+            .and_then(|_| fs::rename(staged, &kept))
+            .map_err(failed_io)?;
         Ok(Simulator(kept))
     }
 
@@ -124,13 +132,19 @@ impl Simulator {
         };
         let records = Vec::from_iter(image.0.iter().flat_map(record));
         fs::write(scratch.path().join("memory"), records).map_err(failed_io)?;
-        let waits = [memory.fetch_wait.get(), memory.data_wait.get()].map(|it| it.unsigned_abs().into());
+        let waits =
+            [memory.fetch_wait.get(), memory.data_wait.get()].map(|it| it.unsigned_abs().into());
         let numbers = [tohost.into(), waits[0], waits[1], max_cycles].map(|it: u64| it.to_string());
         let help = format!("delete `{}`, so that it is built again", self.0.display());
         execute(Command::new(&self.0).current_dir(scratch.path()).args(numbers), &help)?;
 
         let mut left = read("memory")?.into_iter();
-        image.0.iter_mut().flat_map(|it| &mut it.1).zip(&mut left).for_each(|(byte, new)| *byte = new);
+        image
+            .0
+            .iter_mut()
+            .flat_map(|it| &mut it.1)
+            .zip(&mut left)
+            .for_each(|(byte, new)| *byte = new);
         let ending: Ending = toml::from_slice(&read("ending.toml")?)
             .map_err(|error| Error::new(format!("the bench has left no result: {error}"), help))?;
         let trace = read_rtl_trace(files, &Location::Disk(scratch.path().join("trace")))?;

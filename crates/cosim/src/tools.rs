@@ -30,5 +30,9 @@ pub fn execute(command: &mut Command, help: &str) -> Result<()> {
     let said = String::from_utf8_lossy(&ended.stderr);
     let lines = Vec::from_iter(said.lines());
     let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
-    ended.status.success().then_some(()).ok_or_else(|| Error::new(format!("`{name}` failed:\n{last}"), help))
+    ended
+        .status
+        .success()
+        .then_some(())
+        .ok_or_else(|| Error::new(format!("`{name}` failed:\n{last}"), help))
 }

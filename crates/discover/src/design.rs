@@ -109,15 +109,7 @@ impl Design {
         let loads = accesses.iter().filter(|it| it.stored.is_none()).count() as u32;
         let offload = Offload { reads_third, may_access, ..Offload::default() };
         cycles.once += core.pipeline.interface_cycles(offload, loads);
-        Design {
-            cycles,
-            candidate,
-            ports,
-            stages,
-            price,
-            path_ps: None,
-            is_bold: false,
-        }
+        Design { cycles, candidate, ports, stages, price, path_ps: None, is_bold: false }
     }
 
     /// Its forms from the quickest to the slowest.

@@ -27,7 +27,8 @@ pub struct Room {
 impl Room {
     pub fn new(isa: &Isa, conventions: &'static Rewriting, interface: Option<Interface>) -> Room {
         let only = interface.and_then(Interface::opcode);
-        let free = conventions.free.iter().copied().filter(|&it| only.is_none_or(|only| only == it));
+        let free =
+            conventions.free.iter().copied().filter(|&it| only.is_none_or(|only| only == it));
         let free = Vec::from_iter(free);
         let spaces =
             || free.iter().map(|&[mask, value]| Cube { mask: mask.into(), value: value.into() });

@@ -112,7 +112,8 @@ impl Ending {
 
 impl Verdict {
     pub fn slot(self) -> Slot {
-        let (Verdict::Mispredicted(slot) | Verdict::Elsewhere(slot) | Verdict::Detours(slot)) = self;
+        let (Verdict::Mispredicted(slot) | Verdict::Elsewhere(slot) | Verdict::Detours(slot)) =
+            self;
         slot
     }
 }

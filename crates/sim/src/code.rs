@@ -135,7 +135,15 @@ impl Code {
         self.packed.extend(Packed::all_of(&template.flat));
         let packed = first..self.packed.len() as u32;
         self.enter(
-            Decoded::new(site, hart, start..start + length, next_pc, packed, template, ledger.pipeline()),
+            Decoded::new(
+                site,
+                hart,
+                start..start + length,
+                next_pc,
+                packed,
+                template,
+                ledger.pipeline(),
+            ),
             hart,
             ledger,
         )

@@ -37,6 +37,9 @@ pub struct Template {
     pub flat: Flat,
     /// None if the bytes are no instruction, or cannot be fetched.
     pub instruction: Option<(InstructionId, u64)>,
+    is_added: bool,
+    /// Other than the distance of a jump.
+    pub(crate) has_negative_constant: bool,
     pub class: ClassId,
     /// Where its operand-dependent latency is booked.
     latency_cause: Cause,
@@ -169,7 +172,26 @@ impl Template {
             flat.usage.reads |= fields::registers_in(word, interface.operand_fields().iter().copied());
             Offload::of(&isa[id].encoding, body)
         });
-        Template { flat, instruction, class, latency_cause, branch_kind, fixed_target, offload }
+        let is_negative = |(id, word): (InstructionId, u64)| {
+            isa[id].encoding.fields.iter().any(|field| field.number(word) < 0)
+        };
+        let has_negative_constant = branch_kind.is_none() && instruction.is_some_and(is_negative);
+        Template {
+            flat,
+            instruction,
+            is_added,
+            has_negative_constant,
+            class,
+            latency_cause,
+            branch_kind,
+            fixed_target,
+            offload,
+        }
+    }
+
+    /// Which it is, if it is an added extension's.
+    pub(crate) fn added_instruction(&self) -> Option<InstructionId> {
+        Some(self.instruction.filter(|_| self.is_added)?.0)
     }
 
     pub fn cause_of(&self, why: Hold) -> Cause {

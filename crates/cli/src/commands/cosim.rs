@@ -114,7 +114,9 @@ impl Report<'_> {
     fn conclusion(&self) -> String {
         let instructions = count(self.instructions, "instruction");
         match (self.diverged, self.first_difference) {
-            _ if self.agrees => format!("The results are equal, and so are the cycles of {instructions}."),
+            _ if self.agrees => {
+                format!("The results are equal, and so are the cycles of {instructions}.")
+            }
             (Some((ours, rtl)), _) => format!(
                 "After {instructions} the RTL goes to {rtl:#010x}, and coresweep to {ours:#010x}."
             ),

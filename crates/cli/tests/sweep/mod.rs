@@ -3,6 +3,7 @@
 mod building;
 mod clusters;
 mod compiling;
+mod energy;
 mod mistakes;
 mod resuming;
 mod shipped;

@@ -9,7 +9,7 @@ mod tidy;
 use std::ops::Index;
 use std::sync::Arc;
 
-use coresweep_ir::{BinaryOp, Bits, Table};
+use coresweep_ir::{BinaryOp, Bits, StateId, Table};
 use rustc_hash::FxHashMap;
 
 pub use self::tidy::Loop;
@@ -81,6 +81,8 @@ pub struct Register {
     pub reset: Option<(Net, Net)>,
     pub enable: Net,
     pub next: Net,
+    /// If it is declared state: which, the element, and the lowest of that one's bits that it has.
+    pub holds: Option<(StateId, u32, u32)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,6 +147,13 @@ impl Netlist {
         self.outputs.iter().chain(self.inputs.iter().filter_map(|input| input.request.as_ref()))
     }
 
+    /// The width of an input or output, if there is one of this name.
+    pub fn signal(&self, name: &str) -> Option<u32> {
+        let inputs = self.inputs.iter().map(|it| (&it.name, it.net));
+        let mut all = inputs.chain(self.all_outputs().map(|it| (&it.name, it.net)));
+        all.find(|(other, _)| *other == name).map(|(_, net)| self.width(net))
+    }
+
     /// How many nodes, registers and outputs read each net.
     pub fn readers(&self) -> Vec<u32> {
         let operands = self.definitions.iter().flat_map(|it| it.node.operands());
@@ -178,7 +187,7 @@ impl Netlist {
     pub fn register(&mut self, name: String, width: u32, reset: Option<(Net, Net)>) -> Net {
         let (net, enable) =
             (self.add(Node::Register(self.registers.len()), width), self.bit(false));
-        self.registers.push(Register { name, net, reset, enable, next: net });
+        self.registers.push(Register { name, net, reset, enable, next: net, holds: None });
         net
     }
 

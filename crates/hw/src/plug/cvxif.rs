@@ -97,7 +97,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     let result_ready = board.read("result_ready");
     let transfer = Transfer::new(board, units, reset);
     // The core's memory port is ours once the instruction is the oldest.
-    let awaits_port = accesses & board.number(1, transfer.is_some().into()) & (full | !result_ready);
+    let awaits_port =
+        accesses & board.number(1, transfer.is_some().into()) & (full | !result_ready);
     let may_run = held & (committed | verdict & !kills) & (!full | result_ready) & !awaits_port;
     units.drive(Signal::Reset, reset);
     units.drive(Signal::Valid, may_run.named("may_run"));
@@ -135,7 +136,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     units.drive(Signal::Instruction, word);
     for number in 0..Interface::OPERAND_FIELDS.len() {
         let value = board.read("issue_req.rs").bits(32 * number as u32, 32);
-        units.drive(Signal::Operand(number), board.kept(&format!("rs{}", number + 1), takes, value));
+        units
+            .drive(Signal::Operand(number), board.kept(&format!("rs{}", number + 1), takes, value));
     }
     transfer.inspect(|it| it.connect(board, units, takes, id));
 
@@ -146,7 +148,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     full.becomes(ends & full | (ends | full) & !result_ready);
     board.drive("result_valid", full | ends);
     let rd = word.bits(Interface::RESULT_FIELD, Interface::FIELD_BITS);
-    for (field, now) in [("id", id), ("rd", rd), ("we", board.kept("writes", takes, offer_writes))] {
+    for (field, now) in [("id", id), ("rd", rd), ("we", board.kept("writes", takes, offer_writes))]
+    {
         let before = board.kept(&format!("result_{field}"), ends, now);
         board.drive(&format!("result.{field}"), full.choose(before, now));
     }
@@ -174,7 +177,8 @@ fn is_execute_free<'a>(
     let is_access = opcode.is(0x03) | opcode.is(0x23);
     let is_halting = opcode.is(0x73) & !funct3.is(0) | is_access & is_behind_csr;
     is_behind_csr.becomes(is_halting);
-    let wait = is_arithmetic.choose(wait, is_halting.choose(number(Offload::WAIT_BEHIND_CSR), number(0)));
+    let wait =
+        is_arithmetic.choose(wait, is_halting.choose(number(Offload::WAIT_BEHIND_CSR), number(0)));
 
     let (left, is_moving) = (board.control("wait", 6, reset), board.read("mem_ready"));
     let counts = is_waiting & is_moving & !left.is(0);

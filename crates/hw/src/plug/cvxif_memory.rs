@@ -61,17 +61,22 @@ impl<'a> Transfer<'a> {
 
     /// `takes` is high when an instruction is accepted, and `id` is that of the one that runs.
     pub fn connect(&self, board: &'a Board, units: &Units<'a>, takes: Wire<'a>, id: Wire<'a>) {
-        let &Transfer { is_second, is_awaited, is_outstanding, has_failed, is_last_word, .. } = self;
+        let &Transfer { is_second, is_awaited, is_outstanding, has_failed, is_last_word, .. } =
+            self;
         let Access { stores, address, lanes } = self.access;
         let is_answered = board.read("mem_result_valid");
-        let (is_heard, is_refused) = (self.asks & board.read("mem_ready"), board.read("mem_resp.exc"));
+        let (is_heard, is_refused) =
+            (self.asks & board.read("mem_ready"), board.read("mem_resp.exc"));
         let is_granted = is_heard & !is_refused;
         is_second.load(is_heard, is_granted & !is_last_word);
         is_awaited.becomes(is_granted & is_last_word & !stores | is_awaited & !is_answered);
         is_outstanding.becomes(is_granted | is_outstanding & !is_answered);
         has_failed.becomes(is_heard & is_refused | has_failed & !takes);
         board.drive("result.exc", has_failed);
-        board.drive("result.exccode", board.kept("exccode", is_heard, board.read("mem_resp.exccode")));
+        board.drive(
+            "result.exccode",
+            board.kept("exccode", is_heard, board.read("mem_resp.exccode")),
+        );
 
         let in_bits = |offset: Wire<'a>| board.join([board.number(3, 0), offset]);
         let (offset, crosses) = (address.bits(0, 2), !lanes.bits(4, 4).is(0));
@@ -79,7 +84,10 @@ impl<'a> Transfer<'a> {
         let data = units.value(Signal::StoreData, 32).with(RotateLeft, in_bits(offset));
         board.drive("mem_valid", self.asks);
         board.drive("mem_req.id", id);
-        board.drive("mem_req.addr", board.join([is_second.choose(board.number(2, 0), offset), word]));
+        board.drive(
+            "mem_req.addr",
+            board.join([is_second.choose(board.number(2, 0), offset), word]),
+        );
         board.drive("mem_req.mode", board.kept("mode", takes, board.read("issue_req.mode")));
         board.drive("mem_req.we", stores);
         board.drive("mem_req.size", units.value(Signal::Size, 2));

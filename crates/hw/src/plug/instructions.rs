@@ -31,7 +31,8 @@ impl<'a> Instruction<'a> {
     pub fn of(isa: &'a Isa, unit: &Unit, operation: &'a Operation) -> Option<Instruction<'a>> {
         let Trigger::Instruction { id, forms } = &operation.trigger else { return None };
         let encoding = &isa[*id].encoding;
-        let sample = forms.first()?.intersection(encoding.fixed)?.without(&encoding.excluded).next()?;
+        let sample =
+            forms.first()?.intersection(encoding.fixed)?.without(&encoding.excluded).next()?;
         let body = isa.instruction_body(*id, sample.value);
         let is_write = |stmt: &Stmt| {
             matches!(stmt, Stmt::Write { state, .. } if !unit.module.states.contains(state)

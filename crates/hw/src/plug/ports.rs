@@ -6,7 +6,7 @@ use coresweep_spec::Isa;
 
 use super::Way;
 use crate::netlist::{Net, Netlist, Node, Part};
-use crate::unit::Unit;
+use crate::unit::{CLOCK_ENABLE, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -73,9 +73,16 @@ impl UnitPorts {
             way,
             width: netlist.width(net),
         };
-        let mut ports = Vec::from_iter(inputs.chain(outputs).map(port));
-        let (name, width) = (UnitPorts::BUSY_NEXT.into(), UnitPorts::busy_next(netlist).len() as u32);
-        ports.extend((width > 0).then_some(Port { name, way: Way::Out, width, signal: Signal::BusyNext }));
+        let mut ports =
+            Vec::from_iter(inputs.chain(outputs).filter(|it| !unit.is_inner(it.1)).map(port));
+        let (name, width) =
+            (UnitPorts::BUSY_NEXT.into(), UnitPorts::busy_next(netlist).len() as u32);
+        ports.extend((width > 0).then_some(Port {
+            name,
+            way: Way::Out,
+            width,
+            signal: Signal::BusyNext,
+        }));
         UnitPorts(ports)
     }
 
@@ -106,7 +113,7 @@ fn meaning(isa: &Isa, unit: &Unit, name: &str) -> Signal {
         ("recognised", _) => Signal::Recognised,
         ("done", _) => Signal::Done,
         ("stall", _) => Signal::Stall,
-        ("ready" | "clock_enable", _) => Signal::Spare,
+        ("ready" | CLOCK_ENABLE, _) => Signal::Spare,
         (_, Some("load")) => Signal::Load,
         (_, Some("store")) => Signal::Store,
         (_, Some("address")) => Signal::Address,
@@ -154,9 +161,9 @@ fn place_in_word(netlist: &Netlist, net: Net) -> Option<u32> {
 
 /// The bits of the word that a unit computes with, rather than only decodes.
 pub fn bits_used_as_data(netlist: &Netlist) -> u32 {
-    let logic = netlist.nets().filter(|(net, it)| {
-        it.part != Part::Control && place_in_word(netlist, *net).is_none()
-    });
+    let logic = netlist
+        .nets()
+        .filter(|(net, it)| it.part != Part::Control && place_in_word(netlist, *net).is_none());
     let stored = netlist.registers.iter().flat_map(|it| [it.enable, it.next]);
     let bits = |net: Net| match place_in_word(netlist, net) {
         Some(low) => (coresweep_ir::mask(netlist.width(net)) << low) as u32,

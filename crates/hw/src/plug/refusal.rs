@@ -3,7 +3,7 @@
 use coresweep_ir::{Library, Stmt};
 use coresweep_machine::{Interface, Machine};
 use coresweep_source::Error;
-use coresweep_spec::Isa;
+use coresweep_spec::{Isa, Lender};
 
 use super::instructions::{Instruction, Writes};
 use super::ports::{Port, Signal, UnitPorts, bits_used_as_data};
@@ -34,7 +34,8 @@ impl Refusal {
     /// Finds the operation that is to blame, which takes a netlist for each.
     pub fn explain(self, machine: &Machine, units: &[Unit], interface: Interface) -> Error {
         let (isa, module) = (&*machine.isa, units[self.unit].module);
-        let help = "leave out `--interface`: the unit then has its own ports, for a core that you change";
+        let help =
+            "leave out `--interface`: the unit then has its own ports, for a core that you change";
         let blame = |unit: Unit| {
             let (reason, operation) = (objection(isa, &unit, interface)?, &unit.operations[0]);
             let name = format!("`{}` of `{}`", operation.name, module.name);
@@ -59,7 +60,8 @@ fn objection(isa: &Isa, unit: &Unit, interface: Interface) -> Option<String> {
     (unit.operations.iter().find_map(to_kind).map(String::from))
         .or_else(|| foreign.map(to_port))
         .or_else(|| {
-            let instructions = unit.operations.iter().filter_map(|it| Instruction::of(isa, unit, it));
+            let instructions =
+                unit.operations.iter().filter_map(|it| Instruction::of(isa, unit, it));
             instructions.into_iter().find_map(|it| to_instruction(isa, &it, interface))
         })
         .or_else(|| uses_hidden_bits().then(|| HIDDEN_BITS.into()))
@@ -88,6 +90,9 @@ fn to_port(port: &Port) -> String {
              rs3, and writes only the one in rd"
         ),
         _ if name.starts_with("jump_") || name == "pc" => "it jumps, or reads `pc`".into(),
+        _ if let Some(lender) = Lender::ALL.iter().find(|it| name.starts_with(it.name())) => {
+            format!("it borrows the core's {}", lender.name())
+        }
         _ => format!("it needs the signal `{name}`"),
     }
 }
@@ -105,7 +110,8 @@ fn to_instruction(isa: &Isa, instruction: &Instruction, interface: Interface) ->
         "its word does not have 32 bits"
     } else if !interface.opcode().is_none_or(has_opcode) {
         "its opcode is not custom-0"
-    } else if fixed.value & hidden != 0 || encoding.excluded.iter().any(|it| it.mask & hidden != 0) {
+    } else if fixed.value & hidden != 0 || encoding.excluded.iter().any(|it| it.mask & hidden != 0)
+    {
         HIDDEN_BITS
     } else if *writes == Writes::Sometimes && interface.writes_unasked() {
         "it writes rd only sometimes, and the core must know that beforehand"

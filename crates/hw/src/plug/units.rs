@@ -58,7 +58,8 @@ impl<'a> Units<'a> {
     ) -> Units<'a> {
         let plugged = |&(number, ref ports): &'a (usize, UnitPorts)| {
             let unit = &units[number];
-            let instructions = unit.operations.iter().filter_map(|it| Instruction::of(isa, unit, it));
+            let instructions =
+                unit.operations.iter().filter_map(|it| Instruction::of(isa, unit, it));
             Plugged { board, number, ports, instructions: instructions.collect() }
         };
         Units { board, each: ports.iter().map(plugged).collect() }
@@ -82,7 +83,8 @@ impl<'a> Units<'a> {
             Some((it.strobe(Signal::Recognised).1, it.output(signal)?.bits(0, width).1))
         };
         let options = Vec::from_iter(self.each.iter().filter_map(option));
-        self.board.make(|it| if options.is_empty() { it.number(width, 0) } else { it.one_of(&options) })
+        self.board
+            .make(|it| if options.is_empty() { it.number(width, 0) } else { it.one_of(&options) })
     }
 
     pub fn decode(&self, word: Wire, test: impl Fn(&Instruction) -> bool) -> Wire<'a> {

@@ -19,7 +19,7 @@ pub fn widest(isa: &Isa, operations: &[Operation], bus: Option<SpaceId>) -> u32 
         Trigger::Access { register, space, .. } => {
             (bus == Some(space)).then(|| isa.registers()[register].width)
         }
-        Trigger::Trap | Trigger::Step => None,
+        Trigger::Trap(_) | Trigger::Step => None,
     });
     widths.max().unwrap_or(0)
 }
@@ -43,7 +43,8 @@ impl Builder<'_> {
                 let (bus, register) = (bus_name(self.isa, space), &self.isa.registers()[register]);
                 let address_bits = self.isa.layout()[space].address_bits;
                 let address = self.input(&format!("{bus}_address"), address_bits);
-                let is_within = contains(&mut self.netlist, address, &blocks(register.first, register.last));
+                let is_within =
+                    contains(&mut self.netlist, address, &blocks(register.first, register.last));
                 let stores = self.input(&format!("{bus}_write"), 1);
                 let is_wanted = self.netlist.equals(stores, is_store.into());
                 let width = widest(self.isa, self.operations, Some(space));
@@ -51,7 +52,7 @@ impl Builder<'_> {
                 let inputs = vec![address, self.netlist.slice(data, 0, register.width)];
                 (format!("{bus}_"), self.netlist.and(is_within, is_wanted), inputs)
             }
-            Trigger::Trap | Trigger::Step => {
+            Trigger::Trap(_) | Trigger::Step => {
                 let (name, body) = (&operation.name, &operation.body);
                 let input = |(number, &value)| {
                     self.input(&format!("{name}_argument{number}"), body.width(value))
@@ -92,8 +93,7 @@ pub fn recognises(netlist: &mut Netlist, word: Net, encoding: &Encoding, forms: 
 fn contains(netlist: &mut Netlist, word: Net, cubes: &[Cube]) -> Net {
     let mut any = netlist.bit(false);
     for cube in cubes {
-        let (mut all, mut rest) =
-            (netlist.bit(true), cube.mask & mask(netlist.width(word)));
+        let (mut all, mut rest) = (netlist.bit(true), cube.mask & mask(netlist.width(word)));
         while rest != 0 {
             let low = rest.trailing_zeros();
             let width = (rest >> low).trailing_ones();

@@ -4,6 +4,7 @@ mod bench;
 mod module;
 mod names;
 mod plug;
+mod sram;
 
 use coresweep_machine::{Interface, Machine};
 use coresweep_source::{Error, Result};

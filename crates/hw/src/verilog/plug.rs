@@ -18,7 +18,8 @@ pub fn write(plug: &Plug, mut units: Vec<Unit>) -> String {
     let inputs = plug.standard.pins.iter().filter(|it| it.0 == Way::In).map(Pin::flat_name);
     let mut unused = Vec::from_iter(inputs.filter(|it| !reads(it)));
     let (mut wires, mut instances, mut modules) = (Vec::new(), Vec::new(), Vec::new());
-    let connections = wrapper.inputs.iter().chain(&wrapper.outputs).map(|it| format!(".{it}({it})"));
+    let connections =
+        wrapper.inputs.iter().chain(&wrapper.outputs).map(|it| format!(".{it}({it})"));
     let connections = clock(!plug.wrapper.registers.is_empty()).into_iter().chain(connections);
     instances.push(instance(&wrapper.module, "wrapper", connections.collect()));
     for (number, ports) in &plug.ports {
@@ -28,7 +29,7 @@ pub fn write(plug: &Plug, mut units: Vec<Unit>) -> String {
             let busy_next = unit.netlist.concat(UnitPorts::busy_next(&unit.netlist));
             unit.netlist.output(UnitPorts::BUSY_NEXT, busy_next);
         }
-        let mut connections = Vec::from_iter(clock(!unit.netlist.registers.is_empty()));
+        let mut connections = Vec::from_iter(clock(unit.is_clocked()));
         for port in &ports.0 {
             wires.push(format!("  wire {}{};", range(port.width), wire(&port.name)));
             connections.push(format!(".{}({})", identifier(&port.name), wire(&port.name)));
@@ -40,13 +41,14 @@ pub fn write(plug: &Plug, mut units: Vec<Unit>) -> String {
 
     let idle = plug.standard.pins.iter().filter(|it| it.0 == Way::Out);
     let idle = idle.filter(|it| !wrapper.outputs.contains(&it.flat_name()));
-    let mut rest = Vec::from_iter(idle.map(|it| format!("  assign {} = {}'h0;", it.flat_name(), it.2)));
+    let mut rest =
+        Vec::from_iter(idle.map(|it| format!("  assign {} = {}'h0;", it.flat_name(), it.2)));
     rest.extend((!unused.is_empty()).then(|| wrapped("  wire unused = &{", &unused, ", ", "};")));
     let body = [wires, instances, rest].map(|it| it.join("\n"));
     let top = format!("{}\n{}\nendmodule", heading(plug, &units), body.join("\n\n").trim_end());
     let with_interface = (plug.interface == Interface::Cvxif).then(|| with_if_xif(plug));
     let comment = "// What stands between the standard's ports and those of the units.";
-    let wrapper = module::write_netlist(comment, wrapper, &plug.wrapper);
+    let wrapper = module::write_netlist(comment, wrapper, &plug.wrapper, &[]);
     let all = [top].into_iter().chain(with_interface).chain([wrapper]).chain(modules);
     Vec::from_iter(all).join("\n\n")
 }

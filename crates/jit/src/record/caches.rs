@@ -74,7 +74,8 @@ impl Instruction<'_, '_> {
         }
         // A miss that the pipeline must be told of is left to a call.
         let has_detours = self.trace.sim.around.timing.has_detours;
-        let may_guard = |it: &Touch| self.trace.depth < MOST_DEPTH && !(has_detours && it.owed.is_some());
+        let may_guard =
+            |it: &Touch| self.trace.depth < MOST_DEPTH && !(has_detours && it.owed.is_some());
         let touches = [first, last].map(|it| Touch::of(path, it, false).filter(may_guard));
         let is_known = [first, last].map(|it| fetched.contains(&it));
         let is_plain =
@@ -107,7 +108,8 @@ impl Instruction<'_, '_> {
         (jumps && decoded.strays(sim.ledger.pipeline())).then_some(())?;
         let next = decoded.address.wrapping_add(decoded.length.into());
         let path = sim.fetches_at(next)?.path;
-        let is_fetched = lines_of(path).is_some_and(|it| (decoded.address ^ next) >> it.line_shift == 0);
+        let is_fetched =
+            lines_of(path).is_some_and(|it| (decoded.address ^ next) >> it.line_shift == 0);
         (!is_fetched).then_some(next)
     }
 

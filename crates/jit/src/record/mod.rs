@@ -124,7 +124,8 @@ impl<'a> Recorder<'a> {
                 Verdict::Mispredicted(_) => ending.outcome.mispredicted.into(),
                 Verdict::Elsewhere(_) => ending.outcome.elsewhere.into(),
                 Verdict::Detours(_) => {
-                    u64::from(ending.outcome.detours.0) << 1 | u64::from(ending.outcome.mispredicted)
+                    u64::from(ending.outcome.detours.0) << 1
+                        | u64::from(ending.outcome.mispredicted)
                 }
             };
             self.cache.builder.compare(

@@ -59,8 +59,13 @@ fn multiplier(core: &Structure) -> f64 {
 }
 
 fn fetch(core: &Structure) -> f64 {
-    let FetchKeys { word_bytes, buffer_words, aligner, repeats_misaligned_target, completes_target } =
-        core.core.pipeline.fetch;
+    let FetchKeys {
+        word_bytes,
+        buffer_words,
+        aligner,
+        repeats_misaligned_target,
+        completes_target,
+    } = core.core.pipeline.fetch;
     let word_bits = 8.0 * f64::from(word_bytes.get());
     let aligner = match aligner {
         // A second word is chosen from the rest of the buffer.

@@ -62,7 +62,8 @@ impl Pipeline {
         let mut admitted = issue.max((port.was_long && !is_ahead).into());
         if let Some(offload) = facts.offload {
             if port.busy_until > 0 {
-                admitted = admitted.max(i32::from(port.busy_until) + (decoded - first_chance).max(0));
+                admitted =
+                    admitted.max(i32::from(port.busy_until) + (decoded - first_chance).max(0));
             }
             admitted += i32::from(port.wary_for) * i32::from(!port.was_halted || issue > 0);
             admitted += i32::from(offload.reads_third) * i32::from(Offload::WAIT_FOR_THIRD);

@@ -77,7 +77,8 @@ impl Outcome {
             [12, 11, 10, 9, 8].map(|at| packed >> at & 1 == 1);
         let (interrupt, elsewhere) =
             (interrupted.then_some((packed >> 16) as i16), (packed >> 32) as u32);
-        let (held, detours) = (packed as u8, Detours((packed >> 16) as u8 * u8::from(!interrupted)));
+        let (held, detours) =
+            (packed as u8, Detours((packed >> 16) as u8 * u8::from(!interrupted)));
         Outcome { jumped, crossed, mispredicted, trapped, interrupt, held, detours, elsewhere }
     }
 }

@@ -242,7 +242,8 @@ impl Pipeline {
         if detours.has(Detours::FETCH_MISS) && !run.has_filled_early(decoded, line_fill, ledger) {
             run.fetch(0, decoded + line_fill, Cause::InstructionCache, ledger);
         }
-        (0..self.memory.pipeline_fetch_wait(facts.address)).for_each(|_| run.pass(Cause::Fetch, ledger));
+        (0..self.memory.pipeline_fetch_wait(facts.address))
+            .for_each(|_| run.pass(Cause::Fetch, ledger));
         if let Some((ready, cause)) = state.scoreboard.last_hazard(&self.rules, class, usage) {
             while run.moves < ready {
                 run.note_halt(ledger);
@@ -280,7 +281,8 @@ impl Pipeline {
             false if is_queued && usage.stores > 0 => Request::Store,
             false => Request::None,
         };
-        let has_side_effect = usage.loads > 0 || usage.stores > 0 || class.branch_kind.is_some() || class.drains;
+        let has_side_effect =
+            usage.loads > 0 || usage.stores > 0 || class.branch_kind.is_some() || class.drains;
         let cause = if halts > 0 { class.cause } else { Cause::Execute };
         run.stages.memory = Some(Slot { halts, cause, request, has_side_effect });
 

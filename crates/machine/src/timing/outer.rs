@@ -67,8 +67,10 @@ impl OuterTiming {
             memory: Memory { data_cache, data_wait, ..memory.clone() },
             paid_in_pipeline: None,
         });
-        let (cache, paid) =
-            (Cache::new(&memory.data_cache, DATA_BUS_BYTES.unsigned_abs()), memory.pipeline_data_wait());
+        let (cache, paid) = (
+            Cache::new(&memory.data_cache, DATA_BUS_BYTES.unsigned_abs()),
+            memory.pipeline_data_wait(),
+        );
         let varies = cache.is_some() || memory.all_ports().any(|port| port.data_wait != paid);
         let is_watched = has_detours && cache.is_some();
         let data = varies.then(|| Side {
@@ -130,7 +132,8 @@ impl Side {
     #[inline(never)]
     fn access_unusual(&mut self, address: u32, length: u32, write: bool) -> (Cause, u32) {
         let (cause, is_data) = (self.miss_cause(), self.paid_in_pipeline.is_some());
-        let (transfer, uncached) = (self.transfer_at(address), self.uncached_cycles(address, length));
+        let (transfer, uncached) =
+            (self.transfer_at(address), self.uncached_cycles(address, length));
         let goes_through = write && self.memory.data_cache.write_through;
         let Side { cache: Some(cache), watch, .. } = self else { return (cause, uncached) };
         let is_hit = transfer.is_some() && cache.holds(address, length);

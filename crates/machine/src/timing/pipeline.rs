@@ -11,7 +11,8 @@ use super::scoreboard::Scoreboard;
 use super::{BranchKind, Cause, ClassId, Facts, Offload, Outcome, Stalls};
 use coresweep_core_file::keys::Keys;
 use coresweep_core_file::{
-    CoreFile, FetchKeys, Interface, Memory, PipelineKeys, PipelineKind, PredictorKeys, PredictorKind,
+    CoreFile, FetchKeys, Interface, Memory, PipelineKeys, PipelineKind, PredictorKeys,
+    PredictorKind,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +97,8 @@ impl Pipeline {
             classes,
             rules: file.pipeline.clone(),
             fetch: file.fetch.clone(),
-            memory: file.memory.clone(),
+            // No size changes a count of cycles.
+            memory: Memory { program_bytes: None, data_bytes: None, ..file.memory.clone() },
             predictor: file.predictor.clone(),
         })
     }
@@ -168,7 +170,8 @@ impl Pipeline {
         };
         let class = if is_false { by_behaviour } else { named };
         let is_quicker = self.timing_of(class).cycles < self.classes[CUSTOM].cycles;
-        let is_carried = |it: Interface| usize::from(by_behaviour.0) == CUSTOM || it.reaches_memory();
+        let is_carried =
+            |it: Interface| usize::from(by_behaviour.0) == CUSTOM || it.reaches_memory();
         let is_offloaded = self.interface().is_some_and(is_carried);
         let is_outside = self.rules.coprocessor_port && self.branch_kind(class).is_none();
         if (is_quicker || is_offloaded) && is_outside { ClassId(CUSTOM as u16) } else { class }
@@ -195,6 +198,11 @@ impl Pipeline {
     /// Of an instruction of a class, when nothing holds it up.
     pub fn cycles_of(&self, name: &str) -> u32 {
         self.timing_of(self.class(name)).cycles.max(1) as u32
+    }
+
+    /// The bytes of one fetch.
+    pub fn fetch_bytes(&self) -> u32 {
+        self.fetch.word_bytes.get().unsigned_abs()
     }
 
     pub fn class_name(&self, class: ClassId) -> &str {
