@@ -4,8 +4,8 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use coresweep_ir::{Block, Stmt, mask};
-use coresweep_machine::{Interface, Machine};
 use coresweep_machine::timing::Offload;
+use coresweep_machine::{Interface, Machine};
 use coresweep_spec::{Field, InstructionId, Isa, Part, Style};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;

@@ -169,7 +169,8 @@ impl Template {
         let offloaded = pipeline.offloads(class).filter(|_| is_added).zip(instruction);
         let offload = offloaded.map(|(interface, (id, word))| {
             // The core reads them whatever those bits mean to the unit.
-            flat.usage.reads |= fields::registers_in(word, interface.operand_fields().iter().copied());
+            flat.usage.reads |=
+                fields::registers_in(word, interface.operand_fields().iter().copied());
             Offload::of(&isa[id].encoding, body)
         });
         let is_negative = |(id, word): (InstructionId, u64)| {

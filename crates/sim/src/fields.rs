@@ -18,7 +18,8 @@ pub fn registers_in(word: u64, fields: impl Iterator<Item = u32>) -> RegisterSet
 pub fn dropped(hart: &Hart, pipeline: &Pipeline, start: u64, distance: usize) -> Option<Dropped> {
     let (isa, (mut id, mut word)) = (&*hart.isa, instruction_at(hart, start)?);
     // One that waits for a third operand is itself still in decode.
-    if distance > 1 && !Offload::of(&isa[id].encoding, &isa.instruction_body(id, word)).reads_third {
+    if distance > 1 && !Offload::of(&isa[id].encoding, &isa.instruction_body(id, word)).reads_third
+    {
         (id, word) = instruction_at(hart, start + u64::from(isa[id].length))?;
     }
     let mut wait = 0;

@@ -13,8 +13,7 @@ use crate::{Decoded, Hart, Ledger, Position, Probe, Sim, SiteId, Stop, Surroundi
 const LAST_CYCLE: u64 = 1 << 62;
 /// Each has a row in the profile.
 const MOST_ADDRESSES: usize = 1 << 22;
-const GUESSED_INTERRUPT: &str =
-    "the cycles are estimated: the program took an interrupt, which this core's timing does not cover";
+const GUESSED_INTERRUPT: &str = "the cycles are estimated: the program took an interrupt, which this core's timing does not cover";
 
 impl Sim {
     /// Runs until the program stops, reaches a breakpoint other than the one that it is at, or has

@@ -89,7 +89,9 @@ impl Report<'_> {
             killed: found.killed,
             rtl: Side::new(&found.rtl, timing.map(|it| it.rtl_cycles)),
             model: Side::new(&found.model, timing.map(|it| it.cycles)),
-            first_difference: timing.filter(|it| it.cycles != it.rtl_cycles).and_then(|it| it.first_difference.as_ref()),
+            first_difference: timing
+                .filter(|it| it.cycles != it.rtl_cycles)
+                .and_then(|it| it.first_difference.as_ref()),
             diverged: timing.and_then(|it| it.diverged),
         }
     }

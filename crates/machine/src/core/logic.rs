@@ -140,5 +140,10 @@ fn class(core: &Structure, name: &str) -> f64 {
         + for_taken / f64::from(taken)
         + rare / f64::from(1 + busy)
         + f64::from(redirects_from_decode) * TARGET_GE
-        + (f64::from(!flush) + f64::from(!drains) + f64::from(!halts_access) + f64::from(!refetch) + f64::from(interruptible)) * INTERLOCK_GE
+        + (f64::from(!flush)
+            + f64::from(!drains)
+            + f64::from(!halts_access)
+            + f64::from(!refetch)
+            + f64::from(interruptible))
+            * INTERLOCK_GE
 }

@@ -93,7 +93,9 @@ impl Pipeline {
             let is_behind_csr = wary_for == Offload::WAIT_BEHIND_CSR;
             return Port { wary_for, is_behind_csr, ..Port::default() };
         }
-        if execution.class.cause == Cause::Csr || before.is_behind_csr && [LOAD, STORE].contains(&class) {
+        if execution.class.cause == Cause::Csr
+            || before.is_behind_csr && [LOAD, STORE].contains(&class)
+        {
             let (wary_for, was_halted) = (Offload::WAIT_BEHIND_CSR, cycles > execution.cycles);
             return Port { wary_for, was_halted, is_behind_csr: true, ..Port::default() };
         }

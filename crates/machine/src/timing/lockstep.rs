@@ -115,7 +115,8 @@ impl Run {
     /// write-back too, that load's replay began a cycle later.
     fn note_halt(&mut self, ledger: &mut Ledger) {
         let mut replays = self.stages.replays.iter_mut().flatten();
-        if let Some(replay) = replays.find(|it| it.is_prompt && it.in_write_back() + 1 == self.now) {
+        if let Some(replay) = replays.find(|it| it.is_prompt && it.in_write_back() + 1 == self.now)
+        {
             replay.is_prompt = false;
             self.stages.delay_replays(1);
             self.skip(1, Cause::DataCache, ledger);

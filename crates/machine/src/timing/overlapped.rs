@@ -39,8 +39,10 @@ impl Pipeline {
         let is_late = self.has_cvxif_unit && Pipeline::is_long(facts, held);
         let needs_port = is_late && facts.offload.is_some_and(|it| it.may_access);
         let accesses = facts.usage.loads > 0 || facts.usage.stores > 0;
-        let must_wait = |halts_access| self.timing_of(facts.class).drains || halts_access && accesses;
-        let halted = i32::from(needs_port || issue == 0 && state.writing_back.is_some_and(must_wait));
+        let must_wait =
+            |halts_access| self.timing_of(facts.class).drains || halts_access && accesses;
+        let halted =
+            i32::from(needs_port || issue == 0 && state.writing_back.is_some_and(must_wait));
         let cycles = (halted + execution.cycles).max(1 + i32::from(is_late));
         ledger.book(class.cause, cycles - execution.cycles);
         let end = issue + cycles;
