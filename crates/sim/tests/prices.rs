@@ -10,6 +10,7 @@ const CHOICES: &[(&str, &[&str])] = &[
     ("fetch.word_bytes", &["2", "4", "8"]),
     ("fetch.aligner", &["queue", "register"]),
     ("fetch.repeats_misaligned_target", &["false", "true"]),
+    ("fetch.completes_target", &["false", "true"]),
     ("pipeline.kind", &["overlapped", "sequential"]),
     ("pipeline.decode_stage", &["false", "true"]),
     ("pipeline.forwarding", &["false", "true"]),

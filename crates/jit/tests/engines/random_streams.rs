@@ -47,6 +47,15 @@ machines! {
     cv32e40p: "cv32e40p",
     cv32e40p_with_every_ascon_extension: "cv32e40p chimera-cr:rounds_per_cycle=5 chimera-bru xascon ascon-regfile:unroll=2",
     cv32e40p_with_wait_states: "cv32e40p chimera-cr memory.data_wait=1 memory.fetch_wait=2",
+    cv32e40x_with_units: "cv32e40x chimera-cr sha3-coprocessor example-crc32:bits_per_cycle=2 memory.data_wait=1",
+    vexriscv: "vexriscv example-mac:stages=2,custom=0 sha3-coprocessor",
+    vexriscv_with_small_caches: "vexriscv rv32c memory.misaligned=hardware memory.data_wait=1 \
+        memory.instruction_cache={bytes=64,line_bytes=8} memory.data_cache={bytes=64,ways=2,line_bytes=8} \
+        memory.regions.a={start=0x410040,bytes=32,data_wait=3,cached=false}",
+    vexriscv_with_other_parts: "vexriscv predictor.kind=bimodal memory.instruction_cache.bytes=64 \
+        memory.data_cache={bytes=64,write_through=false}",
+    ibex_with_a_cache_that_writes_through: "ibex memory.data_wait=2 \
+        memory.data_cache={bytes=64,ways=2,write_through=true}",
     ibex: "ibex",
     ibex_maxperf: "ibex-maxperf memory.fetch_wait=1",
     picorv32: "picorv32 chimera-bru",

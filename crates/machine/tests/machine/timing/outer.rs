@@ -72,3 +72,12 @@ fn a_line_that_is_in_the_cache_does_not_hide_the_uncached_region_within_it() {
     let mut data = outer(&[region, cache]).data.unwrap();
     assert_eq!([0, 4, 8].map(|address| data.access(address, 4, false).1), [5, 0, 4]);
 }
+
+#[test]
+fn a_store_that_writes_through_fills_no_line_and_waits_for_memory() {
+    let cache = "memory.data_cache={ bytes = 16, miss_cycles = 5, write_through = true }";
+    let mut data = outer(&[cache, "memory.data_wait=1"]).data.unwrap();
+    let accesses = [(0, true), (4, false), (0, true), (16, true), (0, false), (16, false)];
+    let cycles = accesses.map(|(address, write)| data.access(address, 4, write).1);
+    assert_eq!(cycles, [1, 9, 1, 1, 0, 9]);
+}
