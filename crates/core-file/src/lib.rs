@@ -19,6 +19,7 @@ pub use self::cause::{Cause, Stalls};
 use self::cost_keys::{AreaKeys, ClockKeys, EnergyKeys};
 use self::count::{Count, PowerOfTwo};
 pub use self::interface::Interface;
+pub use self::memory::Port;
 pub use self::trust::{Label, Trust};
 
 type Cycles = Count<1, 10_000>;

@@ -109,10 +109,9 @@ impl Sim {
     /// Whether it has shadows, and their own runs may have gone another way than this.
     pub fn has_lost_shadows(&self) -> bool {
         let has_told_time = self.hart.has_told_time.load(Relaxed);
-        self.ledger
-            .shadows
-            .as_ref()
-            .is_some_and(|it| it.is_lost || it.pool.is_confused || has_told_time)
+        self.ledger.shadows.as_ref().is_some_and(|it| {
+            it.is_lost || it.pool.is_confused || has_told_time || self.around.timing.has_excess()
+        })
     }
 
     /// What each shadow's own run would have counted, by [`Span`].

@@ -76,7 +76,9 @@ const SHAPES: [&str; 7] = [
 
 #[test]
 fn wait_states() {
-    for core in ["cv32e40p chimera-bru rv32a", "ibex", "picorv32", "mips1", "pic24"] {
+    for core in
+        ["cv32e40p chimera-bru rv32a", "ibex", "picorv32", "mips1", "pic24", "cv32e40x chimera-bru"]
+    {
         shadows_agree(core, &WAITS);
     }
 }
@@ -101,6 +103,19 @@ fn caches_that_all_have_alike() {
     shadows_agree(
         base,
         &["", "timing.load.latency=4", "timing.branch.taken=5", "predictor.kind=bimodal"],
+    );
+}
+
+#[test]
+fn misses_that_a_lockstep_pipeline_books_itself() {
+    let base = "vexriscv memory.instruction_cache.bytes=64 memory.data_cache.bytes=64";
+    shadows_agree(
+        base,
+        &[&WAITS[..], &["memory.data_cache.miss_cycles=3 timing.div.cycles=9"]].concat(),
+    );
+    let others = ["memory.data_cache.bytes=128", "predictor.kind=none", "pipeline.kind=overlapped"];
+    assert!(
+        others.iter().all(|it| !machine(&format!("{base} {it}")).executes_like(&machine(base)))
     );
 }
 

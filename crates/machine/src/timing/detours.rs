@@ -39,19 +39,27 @@ pub(super) struct Watch {
     pub found: Detours,
     /// The wait states that the pipeline books for each word of a detour.
     pub wait: u32,
+    /// Some access has cost more than that, by an amount that depends on the wait states.
+    pub has_excess: bool,
     /// The first and the last byte of the last two stores.
     stores: [Option<[u32; 2]>; 2],
 }
 
 impl Watch {
     pub fn new(wait: i32) -> Watch {
-        Watch { found: Detours::default(), wait: wait.unsigned_abs(), stores: [None; 2] }
+        Watch {
+            found: Detours::default(),
+            wait: wait.unsigned_abs(),
+            has_excess: false,
+            stores: [None; 2],
+        }
     }
 
     /// Gives the part of `cycles` that the pipeline does not book. It takes one of each detour.
     pub fn report(&mut self, detour: Detours, cycles: u32, booked: u32) -> u32 {
         let is_first = !self.found.has(detour);
         self.found |= detour;
+        self.has_excess |= !is_first || cycles > booked;
         cycles.saturating_sub(booked * u32::from(is_first))
     }
 

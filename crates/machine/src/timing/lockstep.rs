@@ -5,6 +5,7 @@
 //! stage is booked to those behind it. A miss is not waited out in place. The line is filled
 //! beside the pipeline, and the instruction is fetched again.
 
+use coresweep_core_file::{CacheKeys, Misaligned, Port, Region};
 use coresweep_ir::Usage;
 
 use super::pipeline::{Execution, Ledger};
@@ -318,6 +319,32 @@ impl Pipeline {
         scoreboard.advance(run.moves - moves);
         scoreboard.settle(-self.rules.early.most());
         (PipelineState { scoreboard, stages: run.finish(decoded, line_fill), ..state }, issue)
+    }
+
+    /// Whether both meet the same detours in any program.
+    pub(super) fn detours_like(&self, other: &Pipeline) -> bool {
+        let shape = |it: &CacheKeys| (it.bytes, it.ways, it.line_bytes, it.write_through);
+        let shapes = |it: &Pipeline| it.memory.caches().map(|(_, cache)| shape(cache));
+        let region = |it: &Region| (it.start, it.bytes, it.cached);
+        let regions = |it: &Pipeline| Vec::from_iter(it.memory.regions.values().map(region));
+        match (self.is_lockstep(), other.is_lockstep()) {
+            (true, true) => {
+                (shapes(self), regions(self), &self.predictor)
+                    == (shapes(other), regions(other), &other.predictor)
+            }
+            (own, others) => own == others,
+        }
+    }
+
+    /// Whether its detours are all that its memories cost it, bar an instruction with several.
+    pub(super) fn books_all_accesses(&self) -> bool {
+        let (memory, least) = (&self.memory, self.memory.least_waits());
+        let is_quickest =
+            |it: Port| (it.data_wait, it.fetch_wait) == (least.data_wait, least.fetch_wait);
+        memory.all_ports().all(is_quickest)
+            && memory.misaligned == Misaligned::Trap
+            && memory.data_cache.writes_through()
+            && self.fills().iter().all(|&cycles| cycles > 0)
     }
 
     /// What it takes to fill a line of each cache from the quickest memory.

@@ -96,6 +96,11 @@ impl OuterTiming {
         Detours(watches.fold(0, |all, it| all | std::mem::take(&mut it.found).0))
     }
 
+    /// Whether an engine has had to book a part of a detour, which other wait states would change.
+    pub fn has_excess(&self) -> bool {
+        self.fetching.iter().chain(&self.data).flat_map(|it| &it.watch).any(|it| it.has_excess)
+    }
+
     /// Fetches the word behind a jump, which is in decode when that jump resolves.
     pub fn stray_to(&mut self, address: u32) {
         if let Some(side) = &mut self.fetching

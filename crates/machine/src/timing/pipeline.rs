@@ -177,7 +177,8 @@ impl Pipeline {
         if (is_quicker || is_offloaded) && is_outside { ClassId(CUSTOM as u16) } else { class }
     }
 
-    /// Whether every instruction has the same class in both, and its holds the same causes.
+    /// Whether every instruction has the same class in both, its holds the same causes, and its
+    /// detours the same course.
     pub fn decodes_like(&self, other: &Pipeline, has_extensions: bool) -> bool {
         let kinds = |it: &'_ Class| (it.hold_cause, it.branch_kind);
         let all = || (0..self.classes.len() as u16).map(ClassId);
@@ -192,6 +193,8 @@ impl Pipeline {
             && self.memory.misaligned == other.memory.misaligned
             && (!has_extensions || self.interface() == other.interface())
             && self.has_cvxif_unit == other.has_cvxif_unit
+            && all().all(|it| self.distance_to_dropped(it) == other.distance_to_dropped(it))
+            && self.detours_like(other)
             && (!has_extensions || all().all(are_added_alike))
     }
 

@@ -79,13 +79,15 @@ fn sort<T: PartialEq>(mut all: Vec<Option<T>>) -> (Option<T>, Vec<T>, Vec<Option
 
 impl Pool {
     /// Whether a machine can be in one: no line of its caches has two ports, all cost the same,
-    /// and each miss is a hold.
+    /// and each miss is either a hold or a detour.
     pub fn admits(pipeline: &Pipeline) -> bool {
+        if pipeline.is_lockstep() {
+            return pipeline.books_all_accesses();
+        }
         let memory = &pipeline.memory;
         let mut lines = memory.present_caches().into_iter().flatten().map(|it| it.line_bytes.get());
         let OuterTiming { fetching, data, .. } = OuterTiming::new(pipeline);
         lines.all(|line| memory.region_edges().all(|edge| edge.is_multiple_of(line as u64)))
-            && !pipeline.is_lockstep()
             && fetching.iter().chain(&data).all(|side| {
                 side.is_usual() && side.transfers().all(|it| Some(it) == side.transfers().next())
             })
@@ -93,7 +95,11 @@ impl Pool {
 
     /// The parts that all the machines have alike, and a pool of the others.
     pub fn new(pipelines: &[&Pipeline]) -> (OuterTiming, Pool, Vec<Share>) {
-        let own = pipelines.iter().map(|it| OuterTiming::new(it));
+        // Each books its detours at its own prices, so the caches of any one serve them all.
+        let has_detours = pipelines[0].is_lockstep();
+        let own = pipelines
+            .iter()
+            .map(|it| OuterTiming::new(if has_detours { pipelines[0] } else { it }));
         let (fetching, data, predictors) =
             own.map(|it| (it.fetching, it.data, it.predictor)).collect();
         let [(fetching, fetchers, of_fetches), (data, accessors, of_data)] =
@@ -110,7 +116,7 @@ impl Pool {
             is_confused: false,
             predictors,
         };
-        (OuterTiming { fetching, data, predictor, has_detours: false }, pool, shares.collect())
+        (OuterTiming { fetching, data, predictor, has_detours }, pool, shares.collect())
     }
 
     #[inline]
