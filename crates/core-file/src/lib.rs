@@ -19,6 +19,7 @@ pub use self::cause::{Cause, Stalls};
 use self::cost_keys::{AreaKeys, ClockKeys, EnergyKeys};
 use self::count::{Count, PowerOfTwo};
 pub use self::interface::Interface;
+pub use self::memory::Port;
 pub use self::trust::{Label, Trust};
 
 type Cycles = Count<1, 10_000>;
@@ -90,6 +91,8 @@ impl Default for Ports {
 pub struct TrustKeys {
     pub timing: Trust,
     pub source: String,
+    /// The label does not hold for a run that takes an interrupt.
+    pub except_interrupts: bool,
     /// The other values of a key for which the label holds.
     #[schemars(with = "IndexMap<String, Vec<serde_json::Value>>")]
     pub also_for: IndexMap<String, Vec<toml::Value>>,
@@ -201,6 +204,7 @@ pub struct ClassKeys {
     pub redirect: Stage,
     pub flush: bool,
     pub drains: bool,
+    pub halts_access: bool,
     pub refetch: bool,
     pub interruptible: bool,
     pub busy: Count<0, 250>,

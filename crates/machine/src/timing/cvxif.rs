@@ -6,7 +6,7 @@
 
 use coresweep_core_file::Interface;
 
-use super::class::{CSR, DIV, LOAD, MULH, STORE};
+use super::class::{DIV, LOAD, MULH, STORE};
 use super::pipeline::{Execution, Ledger};
 use super::{Cause, ClassId, Facts, Offload, Pipeline, PipelineState};
 
@@ -18,6 +18,8 @@ pub(super) struct Port {
     busy_until: u8,
     /// Or else it lets so many cycles pass once it is offered an instruction.
     wary_for: u8,
+    /// Those have passed already for an instruction that needs no operand late.
+    was_halted: bool,
     /// The last instruction but for loads and stores was a CSR access, which may halt those.
     is_behind_csr: bool,
 }
@@ -35,7 +37,7 @@ impl Pipeline {
         match usize::from(class.0) {
             MULH => Offload::WAIT_BEHIND_MULH,
             DIV => Offload::WAIT_BEHIND_DIV,
-            class if CSR.contains(&class) => Offload::WAIT_BEHIND_CSR,
+            _ if self.timing_of(class).cause == Cause::Csr => Offload::WAIT_BEHIND_CSR,
             _ => 0,
         }
     }
@@ -63,7 +65,7 @@ impl Pipeline {
                 admitted =
                     admitted.max(i32::from(port.busy_until) + (decoded - first_chance).max(0));
             }
-            admitted += i32::from(port.wary_for);
+            admitted += i32::from(port.wary_for) * i32::from(!port.was_halted || issue > 0);
             admitted += i32::from(offload.reads_third) * i32::from(Offload::WAIT_FOR_THIRD);
         }
         ledger.book(Cause::Extension, admitted - issue);
@@ -87,16 +89,17 @@ impl Pipeline {
         let class = usize::from(facts.class.0);
         if execution.redirect.is_some() {
             // The wrapper has seen the word behind a branch, and cannot tell that it was dropped.
-            let wary_for = facts.wait_behind_next * u8::from(execution.completes);
-            return Port { wary_for, ..Port::default() };
+            let wary_for = facts.dropped.wait * u8::from(execution.completes);
+            let is_behind_csr = wary_for == Offload::WAIT_BEHIND_CSR;
+            return Port { wary_for, is_behind_csr, ..Port::default() };
         }
-        let keeps_csr = before.is_behind_csr && [LOAD, STORE].contains(&class);
+        if execution.class.cause == Cause::Csr
+            || before.is_behind_csr && [LOAD, STORE].contains(&class)
+        {
+            let (wary_for, was_halted) = (Offload::WAIT_BEHIND_CSR, cycles > execution.cycles);
+            return Port { wary_for, was_halted, is_behind_csr: true, ..Port::default() };
+        }
         let busy_until = i32::from(self.wait_behind(facts.class)) + 1 - cycles;
-        Port {
-            was_long,
-            busy_until: u8::try_from(busy_until).unwrap_or(0),
-            wary_for: keeps_csr.into(),
-            is_behind_csr: keeps_csr || CSR.contains(&class),
-        }
+        Port { was_long, busy_until: u8::try_from(busy_until).unwrap_or(0), ..Port::default() }
     }
 }

@@ -5,6 +5,9 @@
 //! stage is booked to those behind it. A miss is not waited out in place. The line is filled
 //! beside the pipeline, and the instruction is fetched again.
 
+use coresweep_core_file::{CacheKeys, Misaligned, Port, Region};
+use coresweep_ir::Usage;
+
 use super::pipeline::{Execution, Ledger};
 use super::{Cause, Detours, Facts, Pipeline, PipelineState};
 
@@ -27,7 +30,8 @@ pub(super) struct Stages {
     has_room: i32,
     /// For how many cycles before cycle -1 the next instruction has been in decode.
     waited: i32,
-    replay: Option<Replay>,
+    /// The oldest first. So many instructions fit behind a load in write-back.
+    replays: [Option<Replay>; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +60,16 @@ struct Replay {
     /// The load's last cycle in execute, and how much sooner that was the first time.
     executed: i32,
     sooner: i32,
+    /// For how long it was then halted on its way to write-back.
+    halted: i32,
+    /// It was asked for again at once, unless what followed it halted the fetch just then.
+    is_prompt: bool,
+}
+
+impl Replay {
+    fn in_write_back(&self) -> i32 {
+        self.executed + TO_WRITE_BACK
+    }
 }
 
 /// The stages as they are being run forward. `now` is the next cycle to run.
@@ -98,6 +112,18 @@ impl Run {
         halt
     }
 
+    /// The cycle that has just run has halted decode. If it did so when a load was first in
+    /// write-back too, that load's replay began a cycle later.
+    fn note_halt(&mut self, ledger: &mut Ledger) {
+        let mut replays = self.stages.replays.iter_mut().flatten();
+        if let Some(replay) = replays.find(|it| it.is_prompt && it.in_write_back() + 1 == self.now)
+        {
+            replay.is_prompt = false;
+            self.stages.delay_replays(1);
+            self.skip(1, Cause::DataCache, ledger);
+        }
+    }
+
     /// From a cycle that has just run without a halt, and began with an instruction at `step` of
     /// its fetch, up to the first such cycle that begins with it in decode. Nothing can be asked
     /// for before `may_ask`. Gives the cycle since which it has been there.
@@ -116,6 +142,7 @@ impl Run {
     fn pass(&mut self, cause: Cause, ledger: &mut Ledger) {
         while let Some(halt) = self.tick() {
             ledger.book(halt, 1);
+            self.note_halt(ledger);
         }
         ledger.book(cause, 1);
     }
@@ -129,10 +156,11 @@ impl Run {
     /// Whether an instruction that came to decode in `cycle` has missed before a replay. If so,
     /// books what that replay was delayed by.
     fn has_filled_early(&mut self, cycle: i32, fill: i32, ledger: &mut Ledger) -> bool {
-        let replay = self.stages.replay.take();
-        let replay = replay.filter(|it| cycle <= it.executed + TO_WRITE_BACK);
+        let mut replays = std::mem::take(&mut self.stages.replays).into_iter().flatten();
+        let replay = replays.find(|it| cycle <= it.in_write_back());
         replay.inspect(|it| {
-            let executes = cycle - it.sooner + fill + DECODE + 1;
+            let halted = it.halted * i32::from(cycle == it.in_write_back());
+            let executes = cycle - it.sooner + halted + fill + DECODE + 1;
             self.skip(executes - it.executed, Cause::InstructionCache, ledger);
         });
         replay.is_some()
@@ -142,7 +170,7 @@ impl Run {
     fn replay(&mut self, fill: Option<i32>, ledger: &mut Ledger) {
         let (first, load) = (self.now - 1, self.stages.memory);
         while self.tick().is_some() {}
-        let (mut asks, mut filled) = (self.now, 0);
+        let (halted, mut asks, mut filled) = (self.now - first - TO_WRITE_BACK, self.now, 0);
         if let Some(fill) = fill {
             let queued = asks.max(self.stages.has_room);
             self.stages.queue(queued, (fill - FILL_END).max(0));
@@ -152,18 +180,25 @@ impl Run {
         ledger.book(Cause::DataCache, executed - first);
         (self.moves, self.now) = (self.moves + executed + 1 - self.now, executed + 1);
         (self.stages.memory, self.stages.write_back) = (load, None);
-        self.stages.replay = Some(Replay { executed, sooner: executed - first });
+        let sooner = executed - first;
+        self.stages.delay_replays(sooner);
+        if let Some(place) = self.stages.replays.iter_mut().find(|it| it.is_none()) {
+            *place = Some(Replay { executed, sooner, halted, is_prompt: fill.is_none() });
+        }
     }
 
     /// The stages with the next cycle as cycle 0, and with what can no longer matter cleared.
-    fn finish(self, decoded: i32, longest_wait: i32) -> Stages {
-        let Run { stages, now, .. } = self;
-        let replay = stages.replay.filter(|it| decoded <= it.executed + TO_WRITE_BACK);
+    fn finish(self, decoded: i32, line_fill: i32) -> Stages {
+        let Run { mut stages, now, .. } = self;
+        stages.delay_replays(-now);
+        let is_followed = |it: &Replay| decoded - now <= it.in_write_back();
+        let mut replays = stages.replays.into_iter().flatten().filter(is_followed).peekable();
+        let longest_wait = if replays.peek().is_some() { i32::MAX } else { line_fill };
         Stages {
             answered: (stages.answered - now).max(0),
             has_room: (stages.has_room - now).max(0),
             waited: (now - 1 - decoded).clamp(0, longest_wait),
-            replay: replay.map(|it| Replay { executed: it.executed - now, ..it }),
+            replays: std::array::from_fn(|_| replays.next()),
             ..stages
         }
     }
@@ -173,6 +208,10 @@ impl Stages {
     fn queue(&mut self, cycle: i32, takes: i32) {
         let begins = cycle.max(self.answered);
         (self.answered, self.has_room) = (begins + takes, begins + 1);
+    }
+
+    fn delay_replays(&mut self, cycles: i32) {
+        self.replays.iter_mut().flatten().for_each(|it| it.executed += cycles);
     }
 
     fn any(&self, test: impl Fn(&Slot) -> bool) -> bool {
@@ -209,15 +248,18 @@ impl Pipeline {
             .for_each(|_| run.pass(Cause::Fetch, ledger));
         if let Some((ready, cause)) = state.scoreboard.last_hazard(&self.rules, class, usage) {
             while run.moves < ready {
+                run.note_halt(ledger);
                 run.pass(cause, ledger);
             }
         }
 
         let entered = run.now;
-        let must_wait = |it: &Slot| class.drains || facts.offload.is_some() && it.has_side_effect;
+        let drains = self.timing_of(facts.class).drains;
+        let must_wait = |it: &Slot| drains || facts.offload.is_some() && it.has_side_effect;
         while run.stages.any(must_wait) {
             let halt = run.tick();
             ledger.book(halt.unwrap_or(class.cause), 1);
+            run.note_halt(ledger);
         }
         let issue = run.now;
 
@@ -233,6 +275,7 @@ impl Pipeline {
         let mut before = run.stages;
         while let Some(halt) = run.tick() {
             ledger.book(halt, 1);
+            run.note_halt(ledger);
             before = run.stages;
         }
         let request = match detours.has(Detours::UNCACHED_LOAD) {
@@ -266,12 +309,42 @@ impl Pipeline {
             let strays = detours.has(Detours::STRAY_MISS) && penalty >= DECODE;
             let fills = strays && !run.has_filled_early(entered, line_fill, ledger);
             let may_ask = if fills { entered + line_fill } else { i32::MIN };
-            decoded = run.fetch(DECODE - penalty, may_ask, cause, ledger);
+            // The word that is dropped may wait for its operands, and the fetch then waits too.
+            let dropped = Usage { reads: facts.dropped.reads, ..Usage::default() };
+            let hazard = scoreboard.last_operand(&self.rules, &dropped).filter(|it| it.0 > 0);
+            let is_seen = penalty >= DECODE && !fills && run.now == entered + 1;
+            let step = DECODE - penalty - i32::from(is_seen && hazard.is_some());
+            decoded = run.fetch(step, may_ask, cause, ledger);
         }
         scoreboard.advance(run.moves - moves);
         scoreboard.settle(-self.rules.early.most());
-        let longest_wait = if run.stages.replay.is_some() { i32::MAX } else { line_fill };
-        (PipelineState { scoreboard, stages: run.finish(decoded, longest_wait), ..state }, issue)
+        (PipelineState { scoreboard, stages: run.finish(decoded, line_fill), ..state }, issue)
+    }
+
+    /// Whether both meet the same detours in any program.
+    pub(super) fn detours_like(&self, other: &Pipeline) -> bool {
+        let shape = |it: &CacheKeys| (it.bytes, it.ways, it.line_bytes, it.write_through);
+        let shapes = |it: &Pipeline| it.memory.caches().map(|(_, cache)| shape(cache));
+        let region = |it: &Region| (it.start, it.bytes, it.cached);
+        let regions = |it: &Pipeline| Vec::from_iter(it.memory.regions.values().map(region));
+        match (self.is_lockstep(), other.is_lockstep()) {
+            (true, true) => {
+                (shapes(self), regions(self), &self.predictor)
+                    == (shapes(other), regions(other), &other.predictor)
+            }
+            (own, others) => own == others,
+        }
+    }
+
+    /// Whether its detours are all that its memories cost it, bar an instruction with several.
+    pub(super) fn books_all_accesses(&self) -> bool {
+        let (memory, least) = (&self.memory, self.memory.least_waits());
+        let is_quickest =
+            |it: Port| (it.data_wait, it.fetch_wait) == (least.data_wait, least.fetch_wait);
+        memory.all_ports().all(is_quickest)
+            && memory.misaligned == Misaligned::Trap
+            && memory.data_cache.writes_through()
+            && self.fills().iter().all(|&cycles| cycles > 0)
     }
 
     /// What it takes to fill a line of each cache from the quickest memory.
