@@ -85,7 +85,7 @@ impl Estimator {
 
     fn added(&self, machine: &Machine) -> Result<(Added, Cells)> {
         let extensions: Vec<&String> = machine.extensions().map(|module| &module.name).collect();
-        let ports = format!("{:?}", machine.core.ports);
+        let ports = format!("{:?}", (&machine.core.ports, machine.core.pipeline.interface()));
         let clock = &machine.core.clock;
         let borrows = machine.extensions().any(|module| module.borrows);
         let around = (clock.overhead_ps, clock.load_ps, borrows.then_some(clock.lent_ps));

@@ -13,7 +13,7 @@ pub struct Piece {
     pub name: &'static str,
     pub netlist: Netlist,
     pub place: Place,
-    /// If not, the core has its gates already, and it only lengthens the path.
+    /// If not, its gates are counted elsewhere, and it only lengthens the path.
     pub is_new: bool,
 }
 
@@ -26,18 +26,20 @@ pub enum Place {
 }
 
 /// The pieces that all the extensions of a machine need.
-pub fn pieces(machine: &Machine, units: &[Unit]) -> Vec<Piece> {
+pub fn pieces(machine: &Machine, units: &[Unit], plug: Option<Plug>) -> Vec<Piece> {
     let piece = |name, place, build: fn(&mut Netlist, &Machine, &[Unit])| {
         let mut netlist = Netlist::default();
         build(&mut netlist, machine, units);
         Piece { name, netlist, place, is_new: true }
     };
-    if let Some(Plug { standard, wrapper: netlist, .. }) = Plug::of_core(machine, units) {
+    if let Some(plug) = plug {
+        let gate = piece("operand gate", Place::Before, operand_gate);
+        let gate = plug.clears_operands().then_some(Piece { is_new: false, ..gate });
+        let Plug { standard, wrapper: netlist, .. } = plug;
         let is_new = !standard.has_own_multiplexer;
-        return vec![
-            Piece { name: standard.piece, netlist, place: Place::Aside, is_new: true },
-            Piece { is_new, ..piece("result multiplexer", Place::After, results) },
-        ];
+        let wrapper = Piece { name: standard.piece, netlist, place: Place::Aside, is_new: true };
+        let result = Piece { is_new, ..piece("result multiplexer", Place::After, results) };
+        return [wrapper, result].into_iter().chain(gate).collect();
     }
     let pieces = [
         piece("operand fan-out", Place::Before, operands),
@@ -96,6 +98,16 @@ fn operands(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
         let [valid] = signals(netlist, [1]);
         override_when(netlist, valid, width);
     }
+}
+
+/// The part of a wrapper that an operand passes. Among several units, the word picks one first.
+fn operand_gate(netlist: &mut Netlist, _: &Machine, units: &[Unit]) {
+    const DECODED_BITS: u32 = 17;
+    let [word, value] =
+        signals(netlist, [if units.len() > 1 { DECODED_BITS } else { 1 }, DATA_BITS]);
+    let (is_its, zero) = (netlist.equals(word, 1), netlist.number(DATA_BITS, 0));
+    let operand = netlist.select(is_its, value, zero);
+    netlist.output("", operand);
 }
 
 fn results(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {

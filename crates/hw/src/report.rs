@@ -9,6 +9,7 @@ use crate::gates::{CLOCK_FJ, Circuit, Cost, Fabric, count_luts};
 use crate::interface::{self, Place};
 use crate::netlist::{Netlist, Part};
 use crate::paths::Paths;
+use crate::plug::Plug;
 use crate::unit::Unit;
 use crate::{Clock, UnitGates};
 
@@ -69,14 +70,14 @@ pub struct Synthesis {
 
 /// Builds and prices a netlist for each extension that was added to the core.
 pub fn estimate(machine: &Machine) -> Result<AreaReport> {
-    Ok(price(machine, |_, _, _| {})?.0)
+    Ok(price(machine, |_, _, _, _| {})?.0)
 }
 
 /// Like [`estimate`], but keeps the cells.
 pub fn synthesise(machine: &Machine) -> Result<Synthesis> {
     let mut units = Vec::new();
-    let keep = |unit: &Unit, circuit: &Circuit, cost: &Cost| {
-        units.push(UnitGates::new(&machine.isa, unit, circuit, cost))
+    let keep = |unit: &Unit, circuit: &Circuit, cost: &Cost, plug: Option<&Plug>| {
+        units.push(UnitGates::new(&machine.isa, unit, circuit, cost, plug))
     };
     let (report, flip_flops) = price(machine, keep)?;
     let interface_pj =
@@ -87,7 +88,7 @@ pub fn synthesise(machine: &Machine) -> Result<Synthesis> {
 /// Also gives the flip-flops of the interface.
 fn price(
     machine: &Machine,
-    mut covered: impl FnMut(&Unit, &Circuit, &Cost),
+    mut covered: impl FnMut(&Unit, &Circuit, &Cost, Option<&Plug>),
 ) -> Result<(AreaReport, usize)> {
     let core = machine.core.area.parts.iter().map(|part| AreaItem {
         group: Group::Core,
@@ -102,6 +103,7 @@ fn price(
     };
 
     let units = Unit::all(machine)?;
+    let plug = Plug::of_core(machine, &units);
     let (mut paths, mut path_ps) = (Paths::default(), 0.0);
     let (mut flip_flops, mut interface_flip_flops) = (0, 0);
     let (mut staging_ge, mut staging_flip_flops) = (0.0, 0);
@@ -124,12 +126,12 @@ fn price(
         staging_ge += cost.ge[Part::Staging].round();
         staging_flip_flops += circuit.flops.iter().filter(|it| it.part == Part::Staging).count();
         paths = paths.longest(Paths::of(&machine.core, unit, &circuit, &cost));
-        covered(unit, &circuit, &cost);
+        covered(unit, &circuit, &cost, plug.as_ref());
         flip_flops += circuit.flops.len() as u64;
     }
     if let Some(Unit { module, .. }) = units.last() {
         let (mut before, mut after) = (0f64, 0f64);
-        for piece in interface::pieces(machine, &units) {
+        for piece in interface::pieces(machine, &units, plug) {
             let circuit = circuit(&piece.netlist, module, Fabric::Cells)?;
             let cost = Cost::of(&circuit);
             interface_flip_flops += circuit.flops.len() * usize::from(piece.is_new);

@@ -9,6 +9,7 @@ pub static STANDARD: Standard = Standard {
     module: "Cfu",
     piece: "CFU wrapper",
     has_own_multiplexer: true,
+    holds_operands: false,
     clock: "clk",
     pins: &[
         Pin(In, "cmd_valid", 1),
@@ -33,19 +34,20 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
 
     let answers = board.control("answers", 1, reset);
     let is_unheard = answers & !board.read("rsp_ready");
-    let runs = (board.read("cmd_valid") & !is_unheard).named("runs");
+    let is_asked = board.read("cmd_valid");
+    let runs = (is_asked & !is_unheard).named("runs");
     units.drive(Signal::Reset, reset);
     units.drive(Signal::Valid, runs);
     units.drive(Signal::Instruction, word);
-    units.drive(Signal::Operand(0), board.read("cmd_payload_inputs_0"));
-    units.drive(Signal::Operand(1), board.read("cmd_payload_inputs_1"));
+    units.drive_operand(0, is_asked, board.read("cmd_payload_inputs_0"));
+    units.drive_operand(1, is_asked, board.read("cmd_payload_inputs_1"));
 
     // The bus cannot refuse a function, and the core would wait for ever.
     let ends = units.strobe(Signal::Done) | runs & !units.strobe(Signal::Recognised);
     answers.becomes(ends | is_unheard);
     let result = board.kept("result", units.strobe(Signal::Write), units.value(Signal::Result, 32));
     // VexRiscv repeats a command unless this is high between commands too.
-    board.drive("cmd_ready", ends | !board.read("cmd_valid"));
+    board.drive("cmd_ready", ends | !is_asked);
     board.drive("rsp_valid", answers);
     board.drive("rsp_payload_outputs_0", result);
 }

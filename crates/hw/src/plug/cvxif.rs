@@ -18,6 +18,7 @@ pub static STANDARD: Standard = Standard {
     module: "coresweep_cvxif",
     piece: "CV-X-IF wrapper",
     has_own_multiplexer: true,
+    holds_operands: true,
     clock: "clk_i",
     pins: &[
         Pin(In, "clk_i", 1),
@@ -136,8 +137,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     units.drive(Signal::Instruction, word);
     for number in 0..Interface::OPERAND_FIELDS.len() {
         let value = board.read("issue_req.rs").bits(32 * number as u32, 32);
-        units
-            .drive(Signal::Operand(number), board.kept(&format!("rs{}", number + 1), takes, value));
+        let kept = board.kept(&format!("rs{}", number + 1), takes, value);
+        units.drive_operand(number, board.number(1, 1), kept);
     }
     transfer.inspect(|it| it.connect(board, units, takes, id));
 

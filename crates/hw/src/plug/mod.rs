@@ -32,6 +32,8 @@ pub struct Standard {
     pub piece: &'static str,
     /// The area of a core with this port has the multiplexer that takes in a result.
     pub has_own_multiplexer: bool,
+    /// The wrapper has them in registers, which keep them until the next instruction.
+    pub holds_operands: bool,
     pub clock: &'static str,
     pub pins: &'static [Pin],
     build: for<'a> fn(&'a Board, &Units<'a>),
@@ -55,6 +57,11 @@ impl Plug {
     pub fn of_core(machine: &Machine, units: &[Unit]) -> Option<Plug> {
         let plug = Plug::attempt(machine, units, machine.core.pipeline.interface()?).ok();
         plug.filter(|it| !it.ports.is_empty())
+    }
+
+    /// Between its instructions, a unit's operands are zero.
+    pub fn clears_operands(&self) -> bool {
+        !self.standard.holds_operands || self.ports.len() > 1
     }
 
     fn attempt(

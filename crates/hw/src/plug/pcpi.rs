@@ -8,6 +8,7 @@ pub static STANDARD: Standard = Standard {
     module: "coresweep_pcpi",
     piece: "PCPI wrapper",
     has_own_multiplexer: false,
+    holds_operands: false,
     clock: "clk",
     pins: &[
         Pin(In, "clk", 1),
@@ -29,8 +30,8 @@ fn build<'a>(board: &'a Board, units: &Units<'a>) {
     units.drive(Signal::Reset, reset);
     units.drive(Signal::Valid, valid);
     units.drive(Signal::Instruction, board.read("pcpi_insn"));
-    units.drive(Signal::Operand(0), board.read("pcpi_rs1"));
-    units.drive(Signal::Operand(1), board.read("pcpi_rs2"));
+    units.drive_operand(0, valid, board.read("pcpi_rs1"));
+    units.drive_operand(1, valid, board.read("pcpi_rs2"));
 
     let done = units.strobe(Signal::Done);
     let (mut writes, mut result) = (units.strobe(Signal::Write), units.value(Signal::Result, 32));

@@ -73,6 +73,15 @@ impl<'a> Units<'a> {
         self.each.iter().for_each(|it| it.drive(signal, wire));
     }
 
+    /// A unit gets zero unless the operand is for it, so that its logic is still in the meantime.
+    pub fn drive_operand(&self, number: usize, is_valid: Wire<'a>, value: Wire<'a>) {
+        for unit in &self.each {
+            let is_alone = self.board.number(1, (self.each.len() == 1).into());
+            let is_its = is_valid & (is_alone | unit.strobe(Signal::Recognised));
+            unit.drive(Signal::Operand(number), is_its.choose(value, self.board.number(32, 0)));
+        }
+    }
+
     pub fn strobe(&self, signal: Signal) -> Wire<'a> {
         self.board.any(self.each.iter().map(|it| it.strobe(signal)))
     }

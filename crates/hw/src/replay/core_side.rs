@@ -1,4 +1,4 @@
-//! Stands in for the core at a unit's ports. Between operations, the operands stay as they were.
+//! Stands in for the core at a unit's ports.
 
 use coresweep_ir::{mask, sign_extend};
 use coresweep_spec::{Loan, OperationId};
@@ -42,8 +42,10 @@ impl<'a> Replay<'a> {
 
     /// What `own` takes after `before`, up to the time when all is still again or the next begins.
     pub fn measure(&mut self, before: Option<Stimulus>, own: Stimulus) -> Spent {
+        let is_followed = |it: &Stimulus| it.is_followed && !self.unit.always_pauses;
+        let is_last = !is_followed(&own);
         match before {
-            Some(before) if before.is_followed && before.cycles <= LONGEST_LEAD_IN => {
+            Some(before) if is_followed(&before) && before.cycles <= LONGEST_LEAD_IN => {
                 self.restore(Some(&before), before.slots);
                 self.operation(&before);
             }
@@ -51,7 +53,7 @@ impl<'a> Replay<'a> {
         }
         (self.gates.fj, self.spent) = (0.0, Spent::default());
         let (cycles, has_ended) = self.operation(&own);
-        if has_ended && !own.is_followed {
+        if has_ended && is_last {
             self.idle();
         }
         let mut spent = Spent::default();
@@ -101,6 +103,10 @@ impl<'a> Replay<'a> {
 
     fn withdraw(&mut self) {
         self.unit.pins.offers.values().for_each(|offer| self.put(&offer.valid, 0));
+        if self.unit.clears_operands {
+            let operands = self.unit.pins.reads.iter().filter(|read| read.element.is_none());
+            operands.for_each(|read| self.put(&read.value, 0));
+        }
     }
 
     fn reset(&mut self) {
@@ -113,7 +119,7 @@ impl<'a> Replay<'a> {
         self.gates.settle();
     }
 
-    /// Leaves the unit idle in the state `slots`, with the operands of `last` on its inputs.
+    /// Leaves the unit idle in the state `slots`, with what `last` left on its inputs.
     fn restore(&mut self, last: Option<&Stimulus>, slots: &[u64]) {
         self.gates.clock();
         self.withdraw();
@@ -122,7 +128,7 @@ impl<'a> Replay<'a> {
         }
         if let Some(last) = last {
             self.show(last);
-            self.read_ports(last, true);
+            self.read_ports(last, !self.unit.clears_operands);
         }
         self.gates.settle();
     }

@@ -4,12 +4,14 @@ mod core_side;
 mod pins;
 
 use coresweep_ir::RegisterSet;
+use coresweep_machine::Interface;
 use coresweep_machine::core::Ram;
 use coresweep_spec::{Isa, Loan, ModuleId, OperationId};
 
 pub use self::core_side::Replay;
 use self::pins::Pins;
 use crate::gates::{CLOCK_FJ, Cells, Circuit, Cost};
+use crate::plug::Plug;
 use crate::unit::Unit;
 
 /// The cells of one extension.
@@ -18,6 +20,10 @@ pub struct UnitGates {
     cells: Cells,
     pins: Pins,
     is_gated: bool,
+    /// Between its instructions its operands are zero, and not what they last were.
+    clears_operands: bool,
+    /// The core always leaves a cycle between two instructions.
+    always_pauses: bool,
 }
 
 /// One operation, with all that it reads.
@@ -63,10 +69,23 @@ impl Spent {
 }
 
 impl UnitGates {
-    pub(crate) fn new(isa: &Isa, unit: &Unit, circuit: &Circuit, cost: &Cost) -> UnitGates {
+    pub(crate) fn new(
+        isa: &Isa,
+        unit: &Unit,
+        circuit: &Circuit,
+        cost: &Cost,
+        plug: Option<&Plug>,
+    ) -> UnitGates {
         let cells = Cells::new(circuit, cost);
         let pins = Pins::new(isa, unit, circuit, &cells);
-        UnitGates { module: unit.module.id, cells, pins, is_gated: unit.module.is_gated }
+        UnitGates {
+            module: unit.module.id,
+            cells,
+            pins,
+            is_gated: unit.module.is_gated,
+            clears_operands: plug.is_some_and(Plug::clears_operands),
+            always_pauses: plug.is_some_and(|it| it.interface == Interface::Pcpi),
+        }
     }
 
     /// What it takes in every cycle, idle or not. A clock gate is about as much as a flip-flop.
