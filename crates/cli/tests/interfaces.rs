@@ -102,13 +102,14 @@ fn discovery_keeps_within_an_interface() {
 #[test]
 fn no_added_instruction_gives_a_jump_its_target_on_cvxif() {
     let folder = Folder::new();
-    let body = format!("{R} rd = memory[rs1 + (rs2 << 2), 32];");
+    let body = format!("{R} rd = memory[rs1 + (((rs2 ^ (rs2 >> 1)) & 1) << 2), 32];");
     folder.write(
         "unit.isa",
         format!("extension unit {{ insn \"go {{rd}}, {{rs1}}, {{rs2}}\" {{ {body} }} }}"),
     );
     let program =
-        "_start: la a0, table; lw a1, 0(sp); slli t0, a1, 2; add t0, t0, a0; lw t0, 0(t0); jalr t0
+        "_start: la a0, table; lw a1, 0(sp); srli t0, a1, 1; xor t0, t0, a1; andi t0, t0, 1
+        slli t0, t0, 2; add t0, t0, a0; lw t0, 0(t0); jalr t0
         end: li a0, 0; li a7, 93; ecall; .data; table: .word end, end";
     folder.write("app.s", program.replace("; ", "\n"));
     assert_eq!(folder.coresweep("asm app.s --core vexriscv -o app.elf").status, 0);

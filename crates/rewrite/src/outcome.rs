@@ -73,7 +73,7 @@ impl fmt::Display for Miss {
             Miss::Different => "it differs from the code for a few inputs",
             Miss::Unproved => "the proof was too hard",
             Miss::NoGain => "what it would replace is needed for something else too",
-            Miss::JumpTarget => "a jump would need its result, which CV32E40X does not pass on",
+            Miss::JumpTarget => "a jump would need its result, which this core does not pass on",
             Miss::NoRoom => "the new code does not fit between the addresses that must stay",
         })
     }
