@@ -10,7 +10,7 @@ use coresweep_program::Program;
 use coresweep_spec::{InstructionId, Isa};
 use rustc_hash::FxHashMap;
 
-use crate::decoded::MOST_INSTRUCTION_BYTES;
+use crate::fields::MOST_INSTRUCTION_BYTES;
 use crate::memory::overlap;
 use crate::sites::Sites;
 use crate::stack::{MOST_TRACED, Stack};

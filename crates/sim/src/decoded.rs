@@ -7,9 +7,8 @@ use coresweep_ir::{Body, Flat, Hold, Op, Stmt, Usage};
 use coresweep_machine::timing::{BranchKind, Cause, ClassId, Dropped, Facts, Offload, Pipeline};
 use coresweep_spec::{Cube, InstructionId, Isa};
 
+use crate::fields::MOST_INSTRUCTION_BYTES;
 use crate::{Hart, SiteId, fields};
-
-pub(crate) const MOST_INSTRUCTION_BYTES: usize = 8;
 
 pub struct Decoded {
     pub site: SiteId,

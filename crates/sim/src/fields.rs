@@ -6,7 +6,8 @@ use coresweep_machine::timing::{Dropped, Offload, Pipeline};
 use coresweep_spec::{InstructionId, Isa};
 
 use crate::Hart;
-use crate::decoded::MOST_INSTRUCTION_BYTES;
+
+pub const MOST_INSTRUCTION_BYTES: usize = 8;
 
 /// Those that the fields from these bits on name.
 pub fn registers_in(word: u64, fields: impl Iterator<Item = u32>) -> RegisterSet {

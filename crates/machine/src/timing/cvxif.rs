@@ -7,22 +7,10 @@
 use coresweep_core_file::Interface;
 
 use super::class::{DIV, LOAD, MULH, STORE};
-use super::pipeline::{Execution, Ledger};
+use super::ledger::Ledger;
+use super::offload::Port;
+use super::pipeline::Execution;
 use super::{Cause, ClassId, Facts, Offload, Pipeline, PipelineState};
-
-/// What the last instruction means for the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Port {
-    was_long: bool,
-    /// The wrapper takes nothing before this cycle.
-    busy_until: u8,
-    /// Or else it lets so many cycles pass once it is offered an instruction.
-    wary_for: u8,
-    /// Those have passed already for an instruction that needs no operand late.
-    was_halted: bool,
-    /// The last instruction but for loads and stores was a CSR access, which may halt those.
-    is_behind_csr: bool,
-}
 
 /// How an instruction leaves decode.
 pub(super) struct Admission {

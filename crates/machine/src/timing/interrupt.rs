@@ -3,8 +3,9 @@
 //! Either decode takes the interrupt in place of its instruction, even while the one before still
 //! runs, or the core takes it as soon as no instruction is running, without waiting for a fetch.
 
+use super::ledger::Ledger;
 use super::overlapped::REFILL_CYCLES;
-use super::pipeline::{Execution, Ledger};
+use super::pipeline::Execution;
 use super::{Cause, Facts, Pipeline, PipelineState};
 
 impl Pipeline {

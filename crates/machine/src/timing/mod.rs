@@ -13,6 +13,7 @@ mod detours;
 mod directory;
 mod facts;
 mod interrupt;
+mod ledger;
 mod lockstep;
 mod offload;
 mod outer;
@@ -23,6 +24,7 @@ mod predictor;
 mod prefetch;
 mod scoreboard;
 mod sequential;
+mod stages;
 mod view;
 
 use cache::Cache;

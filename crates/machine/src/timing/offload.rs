@@ -13,6 +13,20 @@ pub struct Offload {
     pub may_access: bool,
 }
 
+/// What the last instruction means for the next, on CV-X-IF.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Port {
+    pub was_long: bool,
+    /// The wrapper takes nothing before this cycle.
+    pub busy_until: u8,
+    /// Or else it lets so many cycles pass once it is offered an instruction.
+    pub wary_for: u8,
+    /// Those have passed already for an instruction that needs no operand late.
+    pub was_halted: bool,
+    /// The last instruction but for loads and stores was a CSR access, which may halt those.
+    pub is_behind_csr: bool,
+}
+
 impl Offload {
     /// CV-X-IF does not tell when the core's execute stage is free, so behind an instruction of
     /// these classes the wrapper waits for as long as that can stay there.

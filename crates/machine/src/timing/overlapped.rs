@@ -5,7 +5,8 @@
 
 use super::class::INTERRUPT;
 use super::cvxif::Admission;
-use super::pipeline::{Execution, Ledger};
+use super::ledger::Ledger;
+use super::pipeline::Execution;
 use super::prefetch::{FrontEnd, Placement};
 use super::scoreboard::Scoreboard;
 use super::{Cause, Facts, Pipeline, PipelineState};

@@ -4,10 +4,11 @@ use coresweep_source::{Result, Span};
 use indexmap::IndexMap;
 
 use super::class::{self, ALU, CUSTOM, Class, FENCE_I, INTERRUPT, TRAP, TRAP_RETURN};
-use super::cvxif::Port;
-use super::lockstep::Stages;
+use super::ledger::Ledger;
+use super::offload::Port;
 use super::prefetch::Prefetch;
 use super::scoreboard::Scoreboard;
+use super::stages::Stages;
 use super::{BranchKind, Cause, ClassId, Facts, Offload, Outcome, Stalls};
 use coresweep_core_file::keys::Keys;
 use coresweep_core_file::{
@@ -71,17 +72,6 @@ pub(super) struct Execution<'a> {
     /// If it sends the fetch elsewhere: how many cycles that adds, and why.
     pub redirect: Option<(i32, Cause)>,
     pub completes: bool,
-}
-
-/// Stalls, counted in the signed cycles that the timeline uses.
-#[derive(Default)]
-pub(super) struct Ledger(pub Stalls);
-
-impl Ledger {
-    /// Books `cycles`, or nothing if they are negative.
-    pub fn book(&mut self, cause: Cause, cycles: i32) {
-        self.0[cause] += u64::try_from(cycles).unwrap_or(0);
-    }
 }
 
 impl Pipeline {

@@ -3,7 +3,8 @@
 //! The next word is fetched while an instruction runs, so a long instruction hides its wait states,
 //! unless it needs the port itself. The rest of a straddling instruction is fetched only afterwards.
 
-use super::pipeline::{Execution, Ledger};
+use super::ledger::Ledger;
+use super::pipeline::Execution;
 use super::prefetch::Placement;
 use super::{Cause, Facts, Pipeline, PipelineState};
 
