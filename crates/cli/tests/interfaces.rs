@@ -71,6 +71,8 @@ fn an_interface_picks_its_core_and_its_wrapper_is_priced() {
     // It holds the word, both operands and the result.
     let wrapped = area("example-saturate --interface cvxif");
     assert!(wrapped["interface_kge"].as_f64() > Some(4.0 * 32.0 * 5.67e-3));
+    let checked = coresweep(&["check", "isa-specs/extensions/example-mac.isa", "--interface=pcpi"]);
+    assert_eq!(checked.status, 0, "{checked:?}");
     assert_eq!(area("example-mac"), area("example-mac --core cv32e40p"));
     coresweep(&["area", "example-mac", "--core", "ibex", "--interface", "pcpi"])
         .failed_with(&["`ibex` does not have PCPI"]);

@@ -143,7 +143,7 @@ impl Checker<'_> {
         }
         let mut choice = self.arguments.machine.clone();
         choice.extensions.push(name.into());
-        if choice.core.is_some() || outline.encodes_for.is_empty() {
+        if choice.core.is_some() || choice.interface.is_some() || outline.encodes_for.is_empty() {
             return self.module_in(name, location, &choice.build(self.files)?);
         }
         let cores = shipped_cores(self.files).collect::<Result<Vec<_>>>()?;

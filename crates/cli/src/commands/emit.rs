@@ -51,6 +51,11 @@ impl Arguments {
             return Err(Error::new("`--instruction` is for `emit ir` alone", "leave it out"));
         }
         let interface = self.machine.interface;
+        if interface.is_some() && matches!(self.what, What::Testbench) {
+            let help =
+                "leave out `--interface`; `coresweep cosim` tests the wrapper on a real core";
+            return Err(Error::new("a test bench is for a unit without its wrapper", help));
+        }
         // The Verilog is the same whatever port the named core has.
         self.machine.interface.take_if(|_| self.machine.core.is_some());
         let machine = self.machine.build(files)?;
