@@ -71,6 +71,8 @@ fn an_interface_picks_its_core_and_its_wrapper_is_priced() {
     // It holds the word, both operands and the result.
     let wrapped = area("example-saturate --interface cvxif");
     assert!(wrapped["interface_kge"].as_f64() > Some(4.0 * 32.0 * 5.67e-3));
+    let checked = coresweep(&["check", "isa-specs/extensions/example-mac.isa", "--interface=pcpi"]);
+    assert_eq!(checked.status, 0, "{checked:?}");
     assert_eq!(area("example-mac"), area("example-mac --core cv32e40p"));
     coresweep(&["area", "example-mac", "--core", "ibex", "--interface", "pcpi"])
         .failed_with(&["`ibex` does not have PCPI"]);
@@ -102,13 +104,14 @@ fn discovery_keeps_within_an_interface() {
 #[test]
 fn no_added_instruction_gives_a_jump_its_target_on_cvxif() {
     let folder = Folder::new();
-    let body = format!("{R} rd = memory[rs1 + (rs2 << 2), 32];");
+    let body = format!("{R} rd = memory[rs1 + (((rs2 ^ (rs2 >> 1)) & 1) << 2), 32];");
     folder.write(
         "unit.isa",
         format!("extension unit {{ insn \"go {{rd}}, {{rs1}}, {{rs2}}\" {{ {body} }} }}"),
     );
     let program =
-        "_start: la a0, table; lw a1, 0(sp); slli t0, a1, 2; add t0, t0, a0; lw t0, 0(t0); jalr t0
+        "_start: la a0, table; lw a1, 0(sp); srli t0, a1, 1; xor t0, t0, a1; andi t0, t0, 1
+        slli t0, t0, 2; add t0, t0, a0; lw t0, 0(t0); jalr t0
         end: li a0, 0; li a7, 93; ecall; .data; table: .word end, end";
     folder.write("app.s", program.replace("; ", "\n"));
     assert_eq!(folder.coresweep("asm app.s --core vexriscv -o app.elf").status, 0);
