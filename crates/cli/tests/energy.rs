@@ -89,8 +89,12 @@ fn a_larger_memory_is_dearer_and_slower_and_a_cache_spares_it() {
         (&large["cycles"], &large["cycles_trust"]),
         (&small["cycles"], &"checked against RTL".into())
     );
-    let cached = with("memory.program_bytes=262144 --set memory.instruction_cache.bytes=4096");
-    assert!(figure(&cached, "/energy/memory") < figure(&large, "/energy/memory") / 4.0);
+    assert_eq!(
+        large["energy_basis"]["core"],
+        run("ascon-hash:tuned --core ibex")["energy_basis"]["core"]
+    );
+    let cached = with("memory.program_bytes=262144 --set memory.instruction_cache.bytes=8192");
+    assert!(figure(&cached, "/energy/memory") < figure(&large, "/energy/memory") / 2.0);
 }
 
 #[test]

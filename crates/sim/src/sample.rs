@@ -68,14 +68,16 @@ pub struct Stratum {
 /// For each operation that ran at all.
 pub type Sample = IndexMap<OperationId, BTreeMap<[u32; 2], Stratum>, FxBuildHasher>;
 
+/// A unit's latest operation with that one's weight and instruction, and the one before.
+type Latest = (Use, f64, u64, Option<Arc<Use>>);
+
 pub(crate) struct Sampler {
     isa: Arc<Isa>,
     window: u64,
     most_kept: usize,
     random: fastrand::Rng,
     sample: Sample,
-    /// By unit: its latest operation with that one's weight and instruction, and the one before.
-    latest: FxHashMap<ModuleId, (Use, f64, u64, Option<Arc<Use>>)>,
+    latest: FxHashMap<ModuleId, Latest>,
     /// Those of the bodies that the running instruction has led to.
     pub nested_loads: Option<Vec<u32>>,
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::scope::Scope;
 use crate::syntax::ast;
 use crate::value::Closure;
-use crate::{Encoding, LoanTerms, Module, ModuleId, OperationId, Pseudo, Template};
+use crate::{Encoding, LoanTerms, Module, ModuleId, Pseudo, Template};
 
 #[derive(Default)]
 pub struct Isa {
@@ -35,6 +35,19 @@ pub struct Isa {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InstructionId(pub usize);
+
+/// Something that an extension can be asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OperationId {
+    Instruction(InstructionId),
+    /// To the mapped register with this index.
+    Access {
+        register: usize,
+        is_store: bool,
+    },
+    Trap(TrapId),
+    Step,
+}
 
 pub struct Instruction {
     pub module: ModuleId,

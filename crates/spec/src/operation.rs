@@ -1,22 +1,10 @@
-//! The things that an extension can be asked to do, and the logs of those that are no instruction.
+//! Which extension does an operation, and the logs of those that are no instruction.
 
 use std::ops::Range;
 
 use coresweep_ir::{Log, Slot, StateKind, TrapId};
 
-use crate::{InstructionId, Isa, ModuleId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum OperationId {
-    Instruction(InstructionId),
-    /// To the mapped register with this index.
-    Access {
-        register: usize,
-        is_store: bool,
-    },
-    Trap(TrapId),
-    Step,
-}
+use crate::{Isa, ModuleId, OperationId};
 
 impl Isa {
     /// Makes `first` and all later modules the added ones, whose operations add up their cycles in

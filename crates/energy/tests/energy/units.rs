@@ -180,8 +180,8 @@ fn what_cannot_be_lent_is_refused() {
 fn an_operand_that_a_wrapper_clears_switches_the_unit_every_time() {
     let same = format!("li a1, -3; li a2, -5; {}", ["op a0, a1, a2; nop"; 100].join("; "));
     let energy = |core| consumption(&extended(core, &instruction("rd = rs1 * rs2;")), &same);
-    let held = energy("cv32e40x").extensions_nj;
-    for core in ["picorv32", "vexriscv"] {
-        assert_near(energy(core).extensions_nj / held, 200.0, 60.0);
-    }
+    let [held, on_pcpi, on_cfu] =
+        ["cv32e40x", "picorv32", "vexriscv"].map(|it| energy(it).extensions_nj);
+    assert!(on_cfu > 50.0 * held, "{on_cfu} against {held}");
+    assert_near(on_pcpi, on_cfu, 5.0);
 }

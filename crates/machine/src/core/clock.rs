@@ -76,10 +76,9 @@ impl Clock {
         // The core's own instructions take these paths within its period.
         let longest = clock.period_ps.saturating_sub(clock.overhead_ps);
         let within = |path: f64| (path.round() as u32).min(longest);
-        clock.load_ps = within(arrival);
         let is_open = now.class("mul").cycles <= MOST_PASSES;
-        clock.lent_ps =
-            [Some(ADDER), multiplier_ps(now).filter(|_| is_open)].map(|it| it.map(within));
+        clock.load_ps = within(arrival);
+        clock.lent_ps = [Some(within(ADDER)), multiplier_ps(now).filter(|_| is_open).map(within)];
         clock
     }
 }

@@ -100,7 +100,9 @@ impl Core {
             let layers = layers.when_stating(table)?;
             let read = || Core::as_given(core.location.clone(), &layers).ok().map(Arc::new);
             let then = known.entry(layers.summary()).or_insert_with(read).clone()?;
-            (then.family == core.family && !then.has_logic_of(&core)).then_some(then)
+            let is_resized = table == "clock" && then.memory.sizes() != core.memory.sizes();
+            (then.family == core.family && (is_resized || !then.has_logic_of(&core)))
+                .then_some(then)
         };
         let clocked = core.has_period().then(|| earlier("clock")).flatten();
         (core.priced, core.clocked, core.powered) = (earlier("area"), clocked, earlier("energy"));

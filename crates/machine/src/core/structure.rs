@@ -63,11 +63,10 @@ impl Structure<'_> {
 }
 
 impl Core {
-    /// Whether the two differ in nothing but the wait states and regions of their memory.
+    /// Whether the two differ in nothing but the sizes, wait states and regions of their memory.
     pub(super) fn has_logic_of(&self, other: &Core) -> bool {
         let (a, b) = (&self.pipeline, &other.pipeline);
-        let inside =
-            |it: &Memory| (it.misaligned, it.sizes(), it.present_caches().map(|it| it.cloned()));
+        let inside = |it: &Memory| (it.misaligned, it.present_caches().map(|it| it.cloned()));
         self.has_isa_of(other)
             && (self.ports.read, self.ports.write) == (other.ports.read, other.ports.write)
             && (&a.classes, &a.rules, &a.fetch, &a.predictor)
