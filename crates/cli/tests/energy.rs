@@ -132,3 +132,15 @@ fn extensions_agree_with_gate_level_simulation_of_their_verilog() {
     let recorded = std::fs::read_to_string(project("results/validation/energy/units.tsv")).unwrap();
     assert!(table == recorded, "units.tsv is stale; units.py prints:\n{table}");
 }
+
+#[test]
+fn no_one_draw_upsets_a_large_units_energy() {
+    let unit = "unrolled-ascon:rounds_per_cycle=8,algorithm=128a,interface=registers";
+    let per_byte = [992, 1008, 1024, 1040].map(|bytes| {
+        let report = run(&format!(
+            "ascon-128a-encrypt:unrolled-mmio --core cv32e40p --ext {unit} --length message={bytes}"
+        ));
+        figure(&report, "/energy/extensions") / f64::from(bytes)
+    });
+    assert!(per_byte.iter().all(|it| (it / per_byte[0] - 1.0).abs() < 0.05), "{per_byte:?}");
+}

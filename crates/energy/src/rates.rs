@@ -40,7 +40,7 @@ fn stimulus(used: &Use) -> Stimulus<'_> {
 
 /// Each with its share of an operation's uses. One that no window has seen counts only for want of others.
 pub(crate) fn shares(
-    strata: &BTreeMap<[u32; 2], Stratum>,
+    strata: &BTreeMap<[u32; 3], Stratum>,
 ) -> impl Iterator<Item = (&Stratum, f64)> {
     let all: f64 = strata.values().map(|it| it.weight).sum();
     let share =

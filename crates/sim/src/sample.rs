@@ -42,6 +42,18 @@ pub struct Use {
     pub is_followed: bool,
 }
 
+impl Use {
+    /// Lengths go by their first three bits, and changes by factors of four from 32 bits up.
+    fn stratum(&self, before: Option<&Use>) -> [u32; 3] {
+        let dropped = (self.cycles | 4).ilog2() - 2;
+        let change = |it: &Use| (it.changed_bits / 8).max(1).ilog(4);
+        // The logic behind changed state switches in the next cycle, whoever has that.
+        let hands_on = |it: &Use| u32::from(it.is_followed && change(it) > 0);
+        let overlaps = 2 * before.map_or(0, hands_on) + hands_on(self);
+        [8 * dropped + (self.cycles >> dropped) as u32, change(self), overlaps]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Drawn {
     /// The last operation of its unit that was seen before it.
@@ -66,7 +78,7 @@ pub struct Stratum {
 }
 
 /// For each operation that ran at all.
-pub type Sample = IndexMap<OperationId, BTreeMap<[u32; 2], Stratum>, FxBuildHasher>;
+pub type Sample = IndexMap<OperationId, BTreeMap<[u32; 3], Stratum>, FxBuildHasher>;
 
 /// A unit's latest operation with that one's weight and instruction, and the one before.
 type Latest = (Use, f64, u64, Option<Arc<Use>>);
@@ -192,10 +204,7 @@ impl Sampler {
     /// Priority sampling, after Duffield, Lund and Thorup.
     fn offer(&mut self, before: Option<Arc<Use>>, own: Use, weight: f64) -> Arc<Use> {
         let (own, priority) = (Arc::new(own), weight / (1.0 - self.random.f64()));
-        // Lengths go by their first three bits, and changes by factors of four from 32 bits up.
-        let dropped = (own.cycles | 4).ilog2() - 2;
-        let key =
-            [8 * dropped + (own.cycles >> dropped) as u32, (own.changed_bits / 8).max(1).ilog(4)];
+        let key = own.stratum(before.as_deref());
         let stratum = self.sample.entry(own.operation).or_default().entry(key).or_default();
         let place = stratum.draws.partition_point(|it| it.priority >= priority);
         stratum.draws.insert(place, Drawn { before, own: own.clone(), weight, priority });

@@ -28,11 +28,16 @@ TERMS = [
     ["cycle_pj"],
     ["register_read_pj"],
     ["negative_constant_pj"],
-    *([f"class_pj.{it}"] for it in "alu shift load store branch jump mul mulh div".split()),
+    *(
+        [f"class_pj.{it}"]
+        for it in "alu shift load store branch jump mul mulh div".split()
+    ),
     [f'mnemonic_pj."{it}"' for it in ("xor", "or", "c.xor", "c.or")],
     ["stall_pj.taken_branch"],
 ]
 MEDIAN_LIMIT, ANY_LIMIT = 3, 10
+# The limits are what this label promises.
+CHECKED = "checked against gate-level simulation"
 
 Row = dict[str, str]
 
@@ -68,12 +73,15 @@ def recorded() -> list[Row]:
     return list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t"))
 
 
-def core_nj(coresweep: str, core: str | Path, elf: Path, row: Row) -> float:
+def estimate(
+    coresweep: str, core: str | Path, elf: Path, row: Row
+) -> tuple[float, str]:
+    """The core's nanojoules, and their label."""
     report = json.loads(output(coresweep, "run", elf, "--core", core, "--json"))
     # The RTL counts the few cycles after reset too.
     if abs(report["cycles"] - int(row["cycles"])) > 10:
         sys.exit(f"{elf.stem} is not the program that was measured on {row['core']}")
-    return float(report["energy"]["core"])
+    return report["energy"]["core"], report["energy_basis"]["core"]["trust"]
 
 
 def measure(arguments: argparse.Namespace, folder: Path) -> None:
@@ -109,7 +117,7 @@ def fit(arguments: argparse.Namespace, folder: Path) -> None:
         (folder / "term.toml").write_text("\n".join(head + keys))
         for row, share in zip(fitted, shares):
             elf = program(row["program"], arguments.corpus, folder)
-            nj = core_nj(arguments.coresweep, folder / "term.toml", elf, row)
+            nj, _ = estimate(arguments.coresweep, folder / "term.toml", elf, row)
             share.append(nj / float(row["nj"]))
     # A cycle in which the core only waits still costs its clock.
     clock_pj = 1000 * float(own[0]["clock_nj"]) / int(own[0]["cycles"])
@@ -129,14 +137,14 @@ def check(arguments: argparse.Namespace, folder: Path) -> None:
     errors: dict[tuple[bool, str], list[float]] = {}
     for row in recorded():
         elf = program(row["program"], arguments.corpus, folder)
-        ours = core_nj(arguments.coresweep, row["core"], elf, row)
-        for core in (row["core"], "all"):
+        ours, label = estimate(arguments.coresweep, row["core"], elf, row)
+        for core in (row["core"], f"all that are {label}"):
             group = errors.setdefault((is_held_out(row["program"]), core), [])
             group.append(abs(100 * (ours / float(row["nj"]) - 1)))
     for (held_out, core), group in sorted(errors.items()):
         figures = f"median {statistics.median(group):.1f}%, worst {max(group):.1f}%"
         print(f"{core}, {len(group)} {'held out' if held_out else 'fitted'}: {figures}")
-    unseen = errors[True, "all"]
+    unseen = errors[True, f"all that are {CHECKED}"]
     if statistics.median(unseen) > MEDIAN_LIMIT or max(unseen) > ANY_LIMIT:
         sys.exit(f"past a median of {MEDIAN_LIMIT}%, or {ANY_LIMIT}% on one")
 

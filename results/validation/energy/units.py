@@ -123,11 +123,17 @@ def main() -> int:
     print(*rows[0], sep="\t")
     print(*("\t".join(row.values()) for row in rows), sep="\n")
     for kind in ("fitted", "held out"):
-        group = [it for it in rows if ("held-out" in it["design"]) == (kind != "fitted")]
+        group = [
+            it for it in rows if ("held-out" in it["design"]) == (kind != "fitted")
+        ]
         errors = sorted(float(it["error"]) for it in group)
         median, span = statistics.median(map(abs, errors)), (errors[0], errors[-1])
-        print(f"{len(group)} {kind}: median {median:.1f}%, from {span}", file=sys.stderr)
-    past = [Path(it["design"]).name for it in group if abs(float(it["error"])) > ANY_LIMIT]
+        print(
+            f"{len(group)} {kind}: median {median:.1f}%, from {span}", file=sys.stderr
+        )
+    past = [
+        Path(it["design"]).name for it in group if abs(float(it["error"])) > ANY_LIMIT
+    ]
     return int(median > MEDIAN_LIMIT or not set(past) <= set(MISSES))
 
 
