@@ -20,9 +20,21 @@ TABLE, KERNELS = HERE / "cores.tsv", HERE / "kernels.c"
 # The kernels take these in turn.
 BUILDS = [("rv32im", "-O2"), ("rv32imc", "-Os"), ("rv32imc", "-O2"), ("rv32im", "-Os")]
 HELD_OUT_FROM = "md5_rounds"
-CORPUS = """kernel-aes-rv32im-O2 kernel-ascon-rv32imc-Os kernel-crc32-rv32im-O2
-    kernel-interp-rv32imc-O2 kernel-matmul-rv32im-O2 stream-rv32im-1 micro-alu micro-shift
-    micro-load micro-store micro-mul micro-jal micro-branch_taken""".split()
+CORPUS = [
+    "kernel-aes-rv32im-O2",
+    "kernel-ascon-rv32imc-Os",
+    "kernel-crc32-rv32im-O2",
+    "kernel-interp-rv32imc-O2",
+    "kernel-matmul-rv32im-O2",
+    "stream-rv32im-1",
+    "micro-alu",
+    "micro-shift",
+    "micro-load",
+    "micro-store",
+    "micro-mul",
+    "micro-jal",
+    "micro-branch_taken",
+]
 # The keys in each entry get one value.
 TERMS = [
     ["cycle_pj"],
@@ -30,7 +42,17 @@ TERMS = [
     ["negative_constant_pj"],
     *(
         [f"class_pj.{it}"]
-        for it in "alu shift load store branch jump mul mulh div".split()
+        for it in [
+            "alu",
+            "shift",
+            "load",
+            "store",
+            "branch",
+            "jump",
+            "mul",
+            "mulh",
+            "div",
+        ]
     ),
     [f'mnemonic_pj."{it}"' for it in ("xor", "or", "c.xor", "c.or")],
     ["stall_pj.taken_branch"],
