@@ -37,11 +37,12 @@ fn the_items_add_up_and_each_has_its_label_and_process() {
 fn only_a_core_as_it_was_simulated_keeps_its_label() {
     let label =
         |arguments| run(arguments)["energy_basis"]["core"]["trust"].as_str().unwrap().to_owned();
-    for checked in ["ascon-hash:tuned --core ibex", "ascon-hash:tuned --core ibex-maxperf"] {
+    for checked in ["ascon-hash:tuned --core ibex", "ascon-hash:tuned --core picorv32"] {
         assert_eq!(label(checked), "checked against gate-level simulation");
     }
     for estimated in [
         "ascon-hash:tuned --core rv32",
+        "ascon-hash:tuned --core ibex-maxperf",
         "ascon-hash:tuned --core ibex --set timing.mul.cycles=1",
         "ascon-hash:tuned --core ibex --set energy.class_pj.alu=1",
         "ascon-hash:cr --core ibex",
@@ -143,4 +144,43 @@ fn no_one_draw_upsets_a_large_units_energy() {
         figure(&report, "/energy/extensions") / f64::from(bytes)
     });
     assert!(per_byte.iter().all(|it| (it / per_byte[0] - 1.0).abs() < 0.05), "{per_byte:?}");
+}
+
+#[test]
+#[ignore = "needs GCC for RISC-V"]
+fn a_buffer_costs_the_same_memory_on_the_heap() {
+    let folder = Folder::new();
+    let [fixed, allocated] = ["buffer", "malloc(200000)"].map(|place| {
+        let source = format!(
+            "#include <stdlib.h>\nstatic char buffer[200000];
+            int main(void) {{ volatile char *p = {place}; for (int i = 0; i < 200000; i += 5) p[i] = 1; }}"
+        );
+        folder.write("fill.c", source);
+        figure(&folder.coresweep("run fill.c --core ibex --json").json(), "/energy/memory")
+    });
+    assert!((allocated / fixed - 1.0).abs() < 0.05, "{allocated} against {fixed}");
+}
+
+#[test]
+fn a_sweep_prices_a_wrapper_only_where_the_port_carries_the_unit() {
+    let folder = Folder::new();
+    let body = "encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0); class mul(rs1, rs2); rd = rs1 ^ rs2;";
+    folder.write(
+        "unit.isa",
+        format!("extension unit {{ insn \"go {{rd}}, {{rs1}}, {{rs2}}\" {{ {body} }} }}"),
+    );
+    let study = r#"format = 1
+        cores = ["cv32e40x"]
+        extensions = [["unit.isa"]]
+        workloads = ["ascon-hash:tuned"]
+        axes."timing.mul.extra" = ["", "3"]"#;
+    folder.write("study.toml", study);
+    assert_eq!(folder.coresweep("sweep study.toml --out out").status, 0);
+    let results: Value =
+        serde_json::from_slice(&std::fs::read(folder.path("out/results.json")).unwrap()).unwrap();
+    for (point, extra) in ["", " --set timing.mul.extra=\"3\""].into_iter().enumerate() {
+        let area = folder.coresweep(&format!("area unit.isa --core cv32e40x --json{extra}")).json();
+        assert_eq!(area["needs_changed_core"], point == 1);
+        assert_eq!(results["points"][point]["area_kge"], area["total_kge"]);
+    }
 }

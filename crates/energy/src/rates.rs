@@ -35,6 +35,7 @@ fn stimulus(used: &Use) -> Stimulus<'_> {
         is_followed,
         ..
     } = used;
+    let cycles = cycles.unwrap_or(0);
     Stimulus { operation, inputs, access_bits, pc, next_pc, slots, loaded, cycles, is_followed }
 }
 
@@ -67,7 +68,30 @@ impl Rates {
             }
             rates.disturbances_pj.push(replay.disturbance_pj());
         }
+        // A step's cycles are not sampled apart from its instruction's.
+        if isa.unit_of(OperationId::Step).is_none() {
+            rates.stretch(synthesis, run);
+        }
         rates
+    }
+
+    /// The units' cycles are known exactly, so what the sample lacks of them, or has too many, is in their loops.
+    fn stretch(&mut self, synthesis: &Synthesis, run: &Measurement) {
+        let may_repeat = |operation| synthesis.units.iter().any(|it| it.may_repeat(operation));
+        let instructions = run.activity.work.iter();
+        let instructions = instructions.filter_map(|(work, times)| {
+            Some((OperationId::Instruction(work.instruction?), *times))
+        });
+        let (mut fixed, mut repeating) = (0.0, 0.0);
+        for (operation, times) in instructions.chain(run.activity.logged.iter().copied()) {
+            let cycles = times as f64 * self.operations.get(&operation).map_or(0.0, |it| it.cycles);
+            *(if may_repeat(operation) { &mut repeating } else { &mut fixed }) += cycles;
+        }
+        let factor = (run.unit_cycles as f64 - fixed) / repeating;
+        if factor.is_finite() && factor > 0.0 {
+            let stretched = self.operations.iter_mut().filter(|it| may_repeat(*it.0));
+            stretched.for_each(|(_, spent)| spent.add(*spent, factor - 1.0));
+        }
     }
 }
 
@@ -81,7 +105,12 @@ fn mean(replay: &mut Replay, stratum: &Stratum, events: u64) -> Spent {
             least_weight = *priority;
             break;
         }
-        measured.push((replay.measure(before.as_deref().map(stimulus), stimulus(own)), *weight));
+        let spent = replay.measure(before.as_deref().map(stimulus), stimulus(own));
+        // Staging takes cycles that the run does not count.
+        measured.push((
+            Spent { cycles: own.cycles.map_or(spent.cycles, |it| it as f64), ..spent },
+            *weight,
+        ));
     }
     let weight = |own: f64| own.max(least_weight).max(1.0);
     let all: f64 = measured.iter().map(|it| weight(it.1)).sum();

@@ -85,7 +85,10 @@ impl Estimator {
 
     fn added(&self, machine: &Machine) -> Result<(Added, Cells)> {
         let extensions: Vec<&String> = machine.extensions().map(|module| &module.name).collect();
-        let ports = format!("{:?}", (&machine.core.ports, machine.core.pipeline.interface()));
+        let pipeline = &machine.core.pipeline;
+        // An interface does not carry an instruction whose time the core works out.
+        let timed = |it| (it, Vec::from_iter(pipeline.extra_cycles().map(|(class, _)| class)));
+        let ports = format!("{:?}", (&machine.core.ports, pipeline.interface().map(timed)));
         let clock = &machine.core.clock;
         let borrows = machine.extensions().any(|module| module.borrows);
         let around = (clock.overhead_ps, clock.load_ps, borrows.then_some(clock.lent_ps));

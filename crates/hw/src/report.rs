@@ -28,6 +28,8 @@ pub struct AreaReport {
     pub staging_kge: f64,
     /// What the core gains to attach them.
     pub interface_kge: f64,
+    /// The core has a standard port, but that cannot carry them.
+    pub needs_changed_core: bool,
     /// The longest path through any extension.
     pub delay_ps: f64,
     /// The same with the interface, and the core's operand and write-back logic, at its ends; or
@@ -104,6 +106,9 @@ fn price(
 
     let units = Unit::all(machine)?;
     let plug = Plug::of_core(machine, &units);
+    let has_operations = units.iter().any(|unit| !unit.operations.is_empty());
+    let needs_changed_core =
+        machine.core.pipeline.interface().is_some() && has_operations && plug.is_none();
     let (mut paths, mut path_ps) = (Paths::default(), 0.0);
     let (mut flip_flops, mut interface_flip_flops) = (0, 0);
     let (mut staging_ge, mut staging_flip_flops) = (0.0, 0);
@@ -161,6 +166,7 @@ fn price(
         extension_kge: sum(&[Group::Extension]),
         staging_kge: staging_ge / 1000.0,
         interface_kge: sum(&[Group::Interface]),
+        needs_changed_core,
         delay_ps: paths.own_ps,
         path_ps,
         clock: Clock::new(&machine.core, path_ps),

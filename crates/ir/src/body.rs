@@ -38,14 +38,14 @@ pub struct Body {
 /// Slots that say how often a body has run, and with what it last did.
 #[derive(Clone, Copy, Debug)]
 pub struct Log {
-    /// The count. After it come the first two inputs, and then `access_bits`.
+    /// The count. After it come the first two inputs, `access_bits`, and the address of the instruction.
     pub first: Slot,
     /// The width of the access that the body serves.
     pub access_bits: u32,
 }
 
 impl Log {
-    pub const SLOTS: u32 = 4;
+    pub const SLOTS: u32 = 5;
 }
 
 #[derive(Clone, Debug, Default)]

@@ -17,6 +17,8 @@ use crate::Decoded;
 /// Each doubling of a run's length has this many windows.
 const WINDOWS: u64 = 32;
 const LONGEST_WINDOW: u64 = 64;
+/// An operation's first use opens one that is as long as so many, since a burst of uses may lie between the others.
+const FIRST_USE_WINDOWS: u64 = 16;
 /// Of each stratum.
 const MOST_KEPT: usize = 128;
 /// A machine with much state gets shorter windows and a smaller sample, so that each copies this many slots.
@@ -34,8 +36,8 @@ pub struct Use {
     /// The machine's state before it.
     pub slots: Arc<[u64]>,
     pub loaded: Vec<u32>,
-    /// What it added to [`Layout::UNIT_CYCLES`].
-    pub cycles: u64,
+    /// What it added to [`Layout::UNIT_CYCLES`], if that was seen.
+    pub cycles: Option<u64>,
     /// The bits of its unit's state that differ afterwards.
     changed_bits: u32,
     /// The very next instruction used its unit too.
@@ -45,12 +47,13 @@ pub struct Use {
 impl Use {
     /// Lengths go by their first three bits, and changes by factors of four from 32 bits up.
     fn stratum(&self, before: Option<&Use>) -> [u32; 3] {
-        let dropped = (self.cycles | 4).ilog2() - 2;
+        let cycles = self.cycles.unwrap_or(0);
+        let dropped = (cycles | 4).ilog2() - 2;
         let change = |it: &Use| (it.changed_bits / 8).max(1).ilog(4);
         // The logic behind changed state switches in the next cycle, whoever has that.
         let hands_on = |it: &Use| u32::from(it.is_followed && change(it) > 0);
         let overlaps = 2 * before.map_or(0, hands_on) + hands_on(self);
-        [8 * dropped + (self.cycles >> dropped) as u32, change(self), overlaps]
+        [8 * dropped + (cycles >> dropped) as u32, change(self), overlaps]
     }
 }
 
@@ -87,6 +90,8 @@ pub(crate) struct Sampler {
     isa: Arc<Isa>,
     window: u64,
     most_kept: usize,
+    /// Every measured instruction before this one is seen.
+    open_until: u64,
     random: fastrand::Rng,
     sample: Sample,
     latest: FxHashMap<ModuleId, Latest>,
@@ -113,6 +118,7 @@ impl Sampler {
             isa: isa.clone(),
             window: LONGEST_WINDOW.min(1 << (copies / 4).ilog2()),
             most_kept: MOST_KEPT.min(copies),
+            open_until: 0,
             random: fastrand::Rng::with_seed(0),
             sample: Sample::default(),
             latest: FxHashMap::default(),
@@ -123,6 +129,9 @@ impl Sampler {
     /// After so many measured instructions: how many more come before one that is in a window, and
     /// how many each of that window's stands for.
     pub fn next_window(&self, measured: u64) -> (u64, f64) {
+        if measured < self.open_until {
+            return (0, 1.0);
+        }
         let stretch = ((1 << measured.max(1).ilog2()) / WINDOWS).max(self.window);
         let first = measured / stretch * stretch;
         let start = first + fastrand::Rng::with_seed(first).u64(..=stretch - self.window);
@@ -146,11 +155,11 @@ impl Sampler {
         let step = isa
             .unit_of(OperationId::Step)
             .filter(|_| seen.retired)
-            .map(|_| (OperationId::Step, [0; 3]));
+            .map(|_| (OperationId::Step, [0; 4]));
         let instruction =
             decoded.added_instruction().zip(decoded.instruction).filter(|_| seen.retired);
         let instruction =
-            instruction.map(|(id, (_, word))| (OperationId::Instruction(id), [word, 0, 0]));
+            instruction.map(|(id, (_, word))| (OperationId::Instruction(id), [word, 0, 0, 0]));
         let logs = isa.log_slots();
         let changed = if seen.before[logs.clone()] == seen.after[logs] { &[] } else { isa.logs() };
         let changed =
@@ -158,7 +167,7 @@ impl Sampler {
         let logged =
             changed.map(|&(operation, at)| (operation, last_inputs(seen.after, at.index())));
         let mut slots = None;
-        for (operation, [first, second, access_bits]) in
+        for (operation, [first, second, access_bits, _]) in
             step.into_iter().chain(instruction).chain(logged)
         {
             let cycles = Layout::UNIT_CYCLES.index();
@@ -170,14 +179,15 @@ impl Sampler {
                 next_pc: decoded.next_pc,
                 slots: Arc::clone(slots.get_or_insert_with(|| seen.before.into())),
                 loaded: seen.loaded.clone(),
-                cycles: if operation == OperationId::Step {
-                    0
-                } else {
-                    seen.after[cycles] - seen.before[cycles]
-                },
+                cycles: (operation != OperationId::Step)
+                    .then(|| seen.after[cycles] - seen.before[cycles]),
                 changed_bits: self.changed_bits(operation, seen),
                 is_followed: false,
             };
+            if let Some(measured) = seen.measured.filter(|_| !self.sample.contains_key(&operation))
+            {
+                self.open_until = measured + FIRST_USE_WINDOWS * self.window;
+            }
             self.add(new, weight, seen.number);
         }
     }
@@ -221,16 +231,16 @@ impl Sampler {
         let isa = self.isa.clone();
         for &(operation, at) in isa.logs() {
             if slots[at.index()] > 0 && !self.sample.contains_key(&operation) {
-                let [first, second, access_bits] = last_inputs(slots, at.index());
+                let [first, second, access_bits, pc] = last_inputs(slots, at.index());
                 let last = Use {
                     operation,
                     inputs: [first, second],
                     access_bits: access_bits as u32,
-                    pc: 0,
-                    next_pc: 0,
+                    pc: pc as u32,
+                    next_pc: pc as u32,
                     slots: slots.into(),
                     loaded: Vec::new(),
-                    cycles: 0,
+                    cycles: None,
                     changed_bits: 0,
                     is_followed: false,
                 };

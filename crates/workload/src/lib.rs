@@ -11,6 +11,7 @@ mod contract;
 mod cores;
 mod declassify;
 mod engine;
+mod heap;
 mod inputs;
 mod load;
 mod manifest;

@@ -47,7 +47,9 @@ pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Err
             let choice = |(name, mnemonic): &(String, String)| {
                 format!("it is `{mnemonic}` of the shipped extension `{name}`: add `--ext {name}`")
             };
-            providers.iter().map(choice).collect::<Vec<_>>().join("\nor ")
+            let choices =
+                providers.iter().map(choice).chain(["build the program without it".into()]);
+            Vec::from_iter(choices).join("\nor ")
         }
     };
     Error::new(fault.title(), help)

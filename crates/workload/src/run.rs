@@ -16,7 +16,7 @@ use crate::engine::Driver;
 use crate::inputs::Values;
 use crate::manifest::Region;
 use crate::region::{self, Meter};
-use crate::{Activity, Build, Measurement, Status, Variant, Workload, missing};
+use crate::{Activity, Build, Measurement, Status, Variant, Workload, heap, missing};
 
 /// A run that can be interrupted looks this often whether it has been.
 const SLICE_CYCLES: u64 = 1 << 24;
@@ -306,7 +306,7 @@ impl Run<'_> {
             region_code_bytes: region::code_bytes(&profile, program),
             profile,
             stack_bytes: self.meter.stack_bytes,
-            variable_bytes: program.variable_bytes + u64::from(sim.host().peak_heap_bytes()),
+            variable_bytes: program.variable_bytes + heap::bytes(sim),
             activity: activity.into(),
         };
         if measured.status.is_ok() {

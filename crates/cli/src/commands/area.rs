@@ -40,6 +40,11 @@ impl Arguments {
         } else {
             terminal::print(table(&machine.core.name, &report))?;
             terminal::print(format!("\n{}", other_figures(&report, luts)))?;
+            if report.needs_changed_core {
+                terminal::print(
+                    "\nThe core's port cannot carry this, so these figures are for a changed core. `--interface` says why.\n",
+                )?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

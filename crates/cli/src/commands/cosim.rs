@@ -123,8 +123,12 @@ impl Report<'_> {
                 "After {instructions} the RTL goes to {rtl:#010x}, and coresweep to {ours:#010x}."
             ),
             (_, Some(Difference { instruction, address, class, error, .. })) => format!(
-                "The cycles first differ at instruction {instruction}, of class `{class}` at {address:#010x}: coresweep has {error:+}."
+                "The cycles first differ at instruction {instruction}, of class `{class}` at {address:#010x}: coresweep has {} {}.",
+                error.unsigned_abs(),
+                if *error < 0 { "fewer" } else { "more" }
             ),
+            _ if self.rtl.exit_code.is_none() => "The RTL did not end. The bench serves no system call, so `exit` and `printf` do not \
+                work there: have the program set its own stack, print to 0x1000_0000, and store 1 to `tohost`.".into(),
             _ => "The results differ.".into(),
         }
     }

@@ -113,7 +113,8 @@ fn a_long_operation_is_priced_for_all_its_cycles() {
         consumption(&machine, &on_random_words(times, &format!("li a2, {rounds}; spin a0, a1, a2")))
             .extensions_nj
     };
-    assert_near(nj(3, 20_000), nj(3000, 20), 15.0);
+    // Short operations are simulated whole, and their difference is without the first and last cycle.
+    assert_near(nj(3, 20_000), nj(3000, 22) - nj(3000, 2), 10.0);
 }
 
 #[test]
@@ -138,4 +139,61 @@ fn a_rare_and_heavy_use_of_an_instruction_has_its_share() {
         + nj(&(light.to_owned() + heavy + &neither.repeat(19)))
         - nj(&(light.to_owned() + &neither.repeat(20)));
     assert_near(mixed, apart, 15.0);
+}
+
+#[test]
+fn a_burst_between_the_windows_is_seen() {
+    let machine = extended("cv32e40p", PRODUCT);
+    let burst = on_random_words(200, "product a0, a1, a3; mv a3, a2");
+    let nj = |before| {
+        let idle = format!("li t0, {before}; 1: addi t0, t0, -1; bnez t0, 1b");
+        consumption(&machine, &format!("{idle}; {burst}")).extensions_nj
+    };
+    for before in [200_000, 310_000, 450_000, 1_000_000] {
+        assert_near(nj(before), nj(1), 25.0);
+    }
+}
+
+#[test]
+fn long_uses_that_no_window_sees_are_priced_by_their_cycles() {
+    let spin = "for _ in 0..n[15:0] { tick; sum = sum + rotl(sum, 5) + 1; }";
+    let machine = extended(
+        "cv32e40p",
+        &format!(
+            r#"
+        gated;
+        state sum: u128 = 0x1234_5678_9abc_def0_fedc_ba98_7654_3211;
+        insn "spin {{rs1}}" {{ encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rd = 0, rs2 = 0); let n = rs1; {spin} }}
+        register memory[0x4000_0000]: u32 {{ read {{ sum[31:0] }} write(n) {{ {spin} }} }}
+    "#
+        ),
+    );
+    let idle = |turns| format!("li t0, {turns}; 1: addi t0, t0, -1; bnez t0, 1b");
+    let nj = |source: String| {
+        consumption(&machine, &format!("li t2, 0x40000000; {source}")).extensions_nj
+    };
+    let whole = nj("li a1, 60000; spin a1".into());
+    for turns in [5010, 5020, 7777] {
+        let later = format!(
+            "li a1, 3; 2: spin a1; {}; li a1, 15000; addi s1, s1, 1; slti t1, s1, 5; bnez t1, 2b",
+            idle(turns)
+        );
+        assert_near(nj(later), whole, 30.0);
+        assert_near(nj(format!("{}; li a1, 60000; sw a1, 0(t2)", idle(turns))), whole, 10.0);
+    }
+}
+
+#[test]
+fn each_phase_of_a_long_operation_has_its_own_price() {
+    let (work, wait) =
+        ("for _ in 0..100 { s = rotl(s, 13) * (rs1 | 1) + rs1; tick; }", "tick 1000;");
+    let [first, last] = [[work, wait], [wait, work]].map(|phases| {
+        let machine = extended("ibex", &format!(
+            r#"gated; state s: u32 = 12345;
+            insn "go {{rs1}}" {{ encode rv32 R(opcode = CUSTOM_0, funct3 = 0, funct7 = 0, rd = 0, rs2 = 0); {} }}"#,
+            phases.concat()
+        ));
+        consumption(&machine, &on_random_words(20, "go a1")).extensions_nj
+    });
+    assert_near(first, last, 15.0);
 }

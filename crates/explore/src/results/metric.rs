@@ -50,8 +50,6 @@ pub enum Model {
     /// The core's part of the energy, and all of it.
     CoreEnergy,
     Energy,
-    /// The area of the memories.
-    Memory,
 }
 
 #[derive(Clone, Copy)]
@@ -222,7 +220,7 @@ table! {
         source: OfEnergy(|it, _, bytes| it.per_byte_nj(bytes)),
     }
     MemoryKge "memory_kge" {
-        name: "Memories", unit: "kGE", decimals: 2, is_whole: false, rests_on: &[Model::Memory],
+        name: "Memories", unit: "kGE", decimals: 2, is_whole: false, rests_on: &[Area],
         meaning: "Those for code and data, if the study has `count_memory`",
         source: OfPoint(|_, figures| Some(figures?.memory_kge)),
     }
@@ -348,7 +346,6 @@ impl Model {
             Clock => "clock_trust",
             CoreEnergy => "core_energy_trust",
             Model::Energy => "energy_trust",
-            Model::Memory => "memory_trust",
         }
     }
 
@@ -359,7 +356,6 @@ impl Model {
             Clock => Some(hardware.clock?.trust.into()),
             CoreEnergy => Some(hardware.energy.as_ref()?.core.trust.into()),
             Model::Energy => Some(hardware.energy.as_ref()?.trust().into()),
-            Model::Memory => Some(hardware.energy.as_ref()?.memory.trust.into()),
         }
     }
 }

@@ -177,6 +177,38 @@ impl Cells {
         self.flops.len()
     }
 
+    /// The same cells, of which only those move that `wires` depend on, now or in a later cycle.
+    pub fn cone(&self, wires: impl IntoIterator<Item = Wire>) -> Cells {
+        let mut is_in = vec![false; self.nodes.len()];
+        let readers = |node: usize| {
+            let start = node.checked_sub(1).map_or(0, |it| self.nodes[it].readers_end);
+            self.readers[start as usize..self.nodes[node].readers_end as usize].iter()
+        };
+        let mut added = Vec::from_iter(wires);
+        while !added.is_empty() {
+            added.iter().for_each(|wire| is_in[wire.0 as usize] = true);
+            for node in (0..is_in.len()).rev() {
+                is_in[node] = is_in[node] || readers(node).any(|link| is_in[*link as usize / 8]);
+            }
+            let is_new =
+                |[input, output]: &&[Wire; 2]| is_in[output.0 as usize] && !is_in[input.0 as usize];
+            added = self.flops.iter().filter(is_new).map(|[input, _]| *input).collect();
+        }
+        let (mut nodes, mut kept) = (self.nodes.clone(), Vec::new());
+        for (number, node) in nodes.iter_mut().enumerate() {
+            kept.extend(readers(number).filter(|&link| is_in[*link as usize / 8]));
+            node.readers_end = kept.len() as u32;
+        }
+        let flops = self.flops.iter().copied().filter(|[_, output]| is_in[output.0 as usize]);
+        Cells {
+            nodes,
+            readers: kept,
+            flops: flops.collect(),
+            at_rest: Vec::new(),
+            wires: Vec::new(),
+        }
+    }
+
     pub fn at_rest(&self) -> Switching<'_> {
         let wheel = std::array::from_fn(|_| Vec::new());
         Switching {
@@ -191,6 +223,18 @@ impl Cells {
 }
 
 impl Switching<'_> {
+    /// A copy in which only a [cone](Cells::cone) of its cells moves.
+    pub fn fork<'a>(&self, cone: &'a Cells) -> Switching<'a> {
+        let (levels, wheel) = (self.levels.clone(), self.wheel.clone());
+        Switching { cells: cone, levels, wheel, waiting: self.waiting, fj: 0.0, events: 0 }
+    }
+
+    /// Takes over the flip-flops of a fork.
+    pub fn join(&mut self, fork: &Switching) {
+        fork.cells.flops.iter().for_each(|&[_, output]| self.drive(output, fork.get(output)));
+        self.events += fork.events;
+    }
+
     /// Of a source, what it is being driven to.
     pub fn get(&self, wire: Wire) -> bool {
         self.levels[wire.0 as usize].next

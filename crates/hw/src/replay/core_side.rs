@@ -1,18 +1,21 @@
 //! Stands in for the core at a unit's ports.
 
+use std::mem::take;
+
 use coresweep_ir::{mask, sign_extend};
 use coresweep_spec::{Loan, OperationId};
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
+use super::phases::Phases;
 use super::pins::{Offer, Read, SramPins};
 use super::{Spent, Stimulus, UnitGates};
 use crate::gates::{Switching, Wire};
 
-/// An operation is cut short once it has had this many cycles and events, and the rest is taken to be alike.
-const ENOUGH: (u64, u64) = (24, 150_000);
-/// It is cut short here in any case, since one that draws random bits may never end.
-const MOST_CYCLES: u64 = 20_000;
+/// Once an operation has had this many cycles and events, it skips through the phases that are known.
+const ENOUGH: (f64, u64) = (24.0, 100_000);
+/// It is cut short after this many of either, and the rest is taken to be alike. One that draws random bits may never end.
+const MOST: (f64, u64) = (20_000.0, 1_000_000);
 /// What an operation leaves in its gates matters to the next only if it is no longer than this.
 const LONGEST_LEAD_IN: u64 = 4;
 
@@ -51,19 +54,21 @@ impl<'a> Replay<'a> {
             }
             _ => self.restore(before.as_ref(), own.slots),
         }
-        (self.gates.fj, self.spent) = (0.0, Spent::default());
-        let (cycles, has_ended) = self.operation(&own);
-        if has_ended && is_last {
+        self.take_spent();
+        let (mut spent, has_ended) = self.operation(&own);
+        let cycles = spent.cycles.max(own.cycles as f64);
+        if !has_ended {
+            spent.add(spent, cycles / spent.cycles - 1.0);
+        } else if is_last {
             self.idle();
+            spent.add(self.take_spent(), 1.0);
         }
-        let mut spent = Spent::default();
-        let whole = own.cycles.max(cycles) as f64;
-        spent.add(
-            Spent { gates_pj: self.gates.fj / 1000.0, ..self.spent },
-            if has_ended { 1.0 } else { whole / cycles as f64 },
-        );
-        spent.gates_pj += whole * self.unit.woken_pj();
-        spent
+        Spent { cycles, gates_pj: spent.gates_pj + cycles * self.unit.woken_pj(), ..spent }
+    }
+
+    /// What has been spent since this was last asked.
+    fn take_spent(&mut self) -> Spent {
+        Spent { gates_pj: take(&mut self.gates.fj) / 1000.0, ..take(&mut self.spent) }
     }
 
     /// What it takes when the core writes one of its [watched registers](UnitGates::watched_registers).
@@ -179,10 +184,11 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Runs up to the clock edge that ends it. Gives its cycles, and false if it was cut short.
-    fn operation(&mut self, stimulus: &Stimulus) -> (u64, bool) {
+    /// Runs up to the clock edge that ends it. Gives false if it was cut short.
+    fn operation(&mut self, stimulus: &Stimulus) -> (Spent, bool) {
         let pins = &self.unit.pins;
         let (bus, mut merged) = (&pins.offers[&stimulus.operation].bus, None);
+        let mut reading = Spent::default();
         if let (Some(bus), OperationId::Access { register, is_store: true }) =
             (bus, stimulus.operation)
             && stimulus.access_bits < bus.width
@@ -191,7 +197,7 @@ impl<'a> Replay<'a> {
             let operation = OperationId::Access { register, is_store: false };
             let mut bits = vec![false; bus.width as usize];
             if pins.offers.contains_key(&operation) {
-                self.cycles(&Stimulus { operation, ..*stimulus }, None);
+                reading = self.cycles(&Stimulus { operation, ..*stimulus }, None).0;
                 bits.iter_mut()
                     .zip(&bus.read_data)
                     .for_each(|(bit, &wire)| *bit = self.gates.get(wire));
@@ -202,10 +208,12 @@ impl<'a> Replay<'a> {
             (0..).zip(lane).for_each(|(at, bit)| *bit = stimulus.inputs[1] >> at & 1 == 1);
             merged = Some(bits);
         }
-        self.cycles(stimulus, merged)
+        let (mut spent, has_ended) = self.cycles(stimulus, merged);
+        spent.add(Spent { cycles: 0.0, ..reading }, 1.0);
+        (spent, has_ended)
     }
 
-    fn cycles(&mut self, stimulus: &Stimulus, write_data: Option<Vec<bool>>) -> (u64, bool) {
+    fn cycles(&mut self, stimulus: &Stimulus, write_data: Option<Vec<bool>>) -> (Spent, bool) {
         let (pins, began) = (&self.unit.pins, self.gates.events);
         let (mut loaded, mut is_attached) = (stimulus.loaded.iter(), true);
         self.written.clear();
@@ -217,34 +225,39 @@ impl<'a> Replay<'a> {
             .zip(write_data.into_iter().flatten())
             .for_each(|(&wire, bit)| self.gates.drive(wire, bit));
         self.put(&offer.valid, u64::MAX);
-        for cycles in 1.. {
+        let is_step = stimulus.operation == OperationId::Step;
+        let most_cycles = if is_step { ENOUGH.0 } else { MOST.0 };
+        let (mut spent, mut phases) = (Spent::default(), Phases::new(&pins.control));
+        loop {
+            let events = self.gates.events;
             self.read_ports(stimulus, is_attached);
             self.gates.settle();
             self.answer(stimulus, is_attached, &mut loaded);
-            let is_step = stimulus.operation == OperationId::Step;
             is_attached &= !is_step && self.get(&pins.done) == 0;
             let words = self.use_srams(stimulus);
-            let has_ended = !is_attached && pins.tokens.iter().all(|&it| !self.gates.get(it));
-            let is_enough = cycles >= ENOUGH.0 && self.gates.events - began >= ENOUGH.1;
-            if !has_ended
-                && (is_enough && stimulus.cycles > 0
-                    || cycles == if is_step { ENOUGH.0 } else { MOST_CYCLES })
-            {
-                let fj = self.gates.fj;
+            let cycle = Spent { cycles: 1.0, ..self.take_spent() };
+            spent.add(cycle, 1.0);
+            if !is_attached && pins.tokens.iter().all(|&it| !self.gates.get(it)) {
+                return (spent, true);
+            }
+            let so_far = self.gates.events - began;
+            if spent.cycles >= most_cycles || so_far >= MOST.1 && spent.cycles >= ENOUGH.0 {
                 self.reset();
-                self.gates.fj = fj;
-                return (cycles, false);
+                return (spent, false);
             }
-            if has_ended {
-                return (cycles, true);
-            }
+            phases.note(&self.gates, cycle, self.gates.events - events);
             self.clock();
             words.into_iter().for_each(|(wires, limbs)| self.set(wires, |limb| limbs[limb]));
             if !is_attached {
                 self.withdraw();
             }
+            if spent.cycles >= ENOUGH.0 && so_far >= ENOUGH.1 {
+                let mut control = self.gates.fork(self.unit.control());
+                let left = (most_cycles - spent.cycles, MOST.1.saturating_sub(so_far));
+                spent.add(phases.skip(&mut control, left.0, left.1), 1.0);
+                self.gates.join(&control);
+            }
         }
-        unreachable!("the cycles are limited")
     }
 
     /// Gives the inputs that follow from this cycle's outputs.

@@ -1,7 +1,10 @@
 //! Gives a unit's gates the operations that a program gave it, and says what they took.
 
 mod core_side;
+mod phases;
 mod pins;
+
+use std::sync::OnceLock;
 
 use coresweep_ir::RegisterSet;
 use coresweep_machine::Interface;
@@ -18,6 +21,8 @@ use crate::unit::Unit;
 pub struct UnitGates {
     pub module: ModuleId,
     cells: Cells,
+    /// Those of them that decide how an operation goes on.
+    control: OnceLock<Cells>,
     pins: Pins,
     is_gated: bool,
     /// Between its instructions its operands are zero, and not what they last were.
@@ -47,6 +52,7 @@ pub struct Stimulus<'a> {
 /// What an operation took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spent {
+    pub cycles: f64,
     /// In its gates and flip-flops, but for a clock that never stops.
     pub gates_pj: f64,
     pub sram_pj: f64,
@@ -60,6 +66,7 @@ impl Spent {
     pub const LOANS: [Loan; 3] = [Loan::Add, Loan::LowProduct, Loan::HighSigned];
 
     pub fn add(&mut self, more: Spent, times: f64) {
+        self.cycles += times * more.cycles;
         self.gates_pj += times * more.gates_pj;
         self.sram_pj += times * more.sram_pj;
         self.loads += times * more.loads;
@@ -81,6 +88,7 @@ impl UnitGates {
         UnitGates {
             module: unit.module.id,
             cells,
+            control: OnceLock::new(),
             pins,
             is_gated: unit.module.is_gated,
             clears_operands: plug.is_some_and(Plug::clears_operands),
@@ -102,6 +110,15 @@ impl UnitGates {
     /// The core's registers that are wired to it, so that it switches when they are written.
     pub fn watched_registers(&self) -> RegisterSet {
         self.pins.reads.iter().fold(RegisterSet::default(), |all, read| all | read.watched())
+    }
+
+    /// Whether an operation's length may depend on its operands or on the state.
+    pub fn may_repeat(&self, operation: OperationId) -> bool {
+        self.pins.offers.get(&operation).is_some_and(|it| it.may_repeat)
+    }
+
+    fn control(&self) -> &Cells {
+        self.control.get_or_init(|| self.cells.cone(self.pins.control.iter().copied()))
     }
 
     pub fn srams(&self) -> impl Iterator<Item = Ram> {

@@ -1,6 +1,6 @@
 //! Finds the wires of each of a unit's signals, once for all replays.
 
-use coresweep_ir::{RegisterSet, State, StateKind};
+use coresweep_ir::{RegisterSet, State, StateKind, Stmt};
 use coresweep_spec::{Isa, Lender, OperationId};
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,8 @@ pub struct Pins {
     /// The inputs of the flip-flops that say that an operation goes on.
     pub tokens: Word,
     pub done: Word,
+    /// Both of those.
+    pub control: Word,
     /// Those of `pc` and those of `next_pc`, in each phase.
     pub addresses: [Vec<Word>; 2],
     pub offers: FxHashMap<OperationId, Offer>,
@@ -38,6 +40,7 @@ pub struct Offer {
     /// For each of [`Stimulus::inputs`](super::Stimulus::inputs).
     pub inputs: [Word; 2],
     pub bus: Option<Bus>,
+    pub may_repeat: bool,
 }
 
 pub struct Bus {
@@ -90,7 +93,7 @@ impl Pins {
                 Trigger::Instruction { .. } => Offer {
                     valid: word("valid"),
                     inputs: [word("instruction"), Word::new()],
-                    bus: None,
+                    ..Offer::default()
                 },
                 Trigger::Access { register, space, .. } => {
                     let (stem, register) = (bus_name(isa, space), &isa.registers()[register]);
@@ -103,19 +106,21 @@ impl Pins {
                         valid,
                         inputs: [address, write_data],
                         bus: Some(Bus { write, read_data, first, width, unit_bits }),
+                        ..Offer::default()
                     }
                 }
                 Trigger::Trap(_) => {
                     let [valid, inputs @ ..] =
                         ["valid", "argument0", "argument1"].map(|name| of(&operation.name, name));
-                    Offer { valid, inputs, bus: None }
+                    Offer { valid, inputs, ..Offer::default() }
                 }
                 Trigger::Step => Offer {
                     valid: [word("step_valid"), word("retire_valid")].concat(),
                     ..Offer::default()
                 },
             };
-            (operation.id(), offer)
+            let repeats = |stmt: &Stmt| matches!(stmt, Stmt::Loop { .. } | Stmt::Ticks(_));
+            (operation.id(), Offer { may_repeat: operation.body.block.has(repeats), ..offer })
         });
         let reads = unit.ports.iter().map(|port| {
             let stem = port.phase.signal(&port.name);
@@ -152,9 +157,11 @@ impl Pins {
         });
         let tokens =
             circuit.flops.iter().filter(|flop| flop.part == Part::Control && flop.reset.is_some());
+        let tokens = Word::from_iter(tokens.map(|flop| cells.wire(flop.input)));
         Pins {
             reset: word("reset"),
-            tokens: tokens.map(|flop| cells.wire(flop.input)).collect(),
+            control: [tokens.clone(), word("done")].concat(),
+            tokens,
             done: word("done"),
             addresses: ["pc", "next_pc"]
                 .map(|name| Phase::ALL.iter().map(|phase| word(&phase.signal(name))).collect()),

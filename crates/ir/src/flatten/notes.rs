@@ -65,7 +65,9 @@ impl Flattener<'_> {
         let before = self.snapshot(first, 64);
         let count = self.build.binary(BinaryOp::Add, 64, before, Operand::Const(1));
         let input = |index: usize| inputs.get(index).map_or(Operand::FALSE, |it| it.wide.low());
-        let values = [count, input(0), input(1), Operand::Const(access_bits.into())];
+        let [access_bits, pc] = [access_bits, self.site.pc].map(|it| Operand::Const(it.into()));
+        let values = [count, input(0), input(1), access_bits, pc];
+        self.flat.is_placed = true;
         for (slot, value) in (first.0..).map(Slot).zip(values) {
             self.build.assign(self.guard, slot, 64, value);
         }
