@@ -23,6 +23,9 @@ use self::simulator::{Image, Simulator};
 const PATIENCE: u64 = 2;
 const RESET_CYCLES: u64 = 10_000;
 
+pub const START_UP_ADVICE: &str =
+    "have the program set its own stack, print to 0x1000_0000, and store 1 to `tohost`";
+
 pub struct Cosimulation {
     /// Where the RTL came from.
     pub source: String,
@@ -95,8 +98,6 @@ fn exit_address(program: &Program) -> Result<u32> {
     program.symbol("tohost").map(|it| it.address).ok_or_else(|| {
         let title =
             format!("`{}` has no symbol `tohost`, so it cannot end on the RTL", program.name);
-        let help = "the bench has no operating system: have the program set its own stack, print \
-                    to 0x1000_0000, and store 1 to `tohost`";
-        Error::new(title, help)
+        Error::new(title, format!("the bench has no operating system: {START_UP_ADVICE}"))
     })
 }

@@ -104,11 +104,10 @@ impl Design {
             ..Price::default()
         };
         let price = price.with_own(stages.rough_kge(&candidate), &candidate);
-        let (accesses, mut cycles) = (&candidate.function.accesses, stages.cycles(&candidate));
-        let (reads_third, may_access) = (candidate.function.inputs > 2, !accesses.is_empty());
-        let loads = accesses.iter().filter(|it| it.stored.is_none()).count() as u32;
+        let (function, mut cycles) = (&candidate.function, stages.cycles(&candidate));
+        let (reads_third, may_access) = (function.inputs > 2, !function.accesses.is_empty());
         let offload = Offload { reads_third, may_access, ..Offload::default() };
-        cycles.once += core.pipeline.interface_cycles(offload, loads);
+        cycles.once += core.pipeline.interface_cycles(offload, function.loads());
         Design { cycles, candidate, ports, stages, price, path_ps: None, is_bold: false }
     }
 

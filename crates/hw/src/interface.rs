@@ -1,6 +1,6 @@
 //! What the core gains to attach its extensions, each piece as a small netlist of its own.
 
-use coresweep_ir::{BinaryOp, SpaceId, State, StateKind};
+use coresweep_ir::{BinaryOp, SpaceId, State};
 use coresweep_machine::Machine;
 use coresweep_spec::Lender;
 use rustc_hash::FxHashSet;
@@ -57,12 +57,7 @@ pub fn pieces(machine: &Machine, units: &[Unit], plug: Option<Plug>) -> Vec<Piec
 }
 
 fn regfile(machine: &Machine) -> Option<&State> {
-    let mut states = machine.isa.layout().states().map(|(_, state)| state);
-    states.find(|state| matches!(state.kind, StateKind::Registers { .. }))
-}
-
-fn index_bits(state: &State) -> u32 {
-    state.length.next_power_of_two().ilog2().max(1)
+    machine.isa.layout().register_file().map(|(_, state)| state)
 }
 
 /// Signals of the core or of a unit. Their names do not matter here.
@@ -187,12 +182,12 @@ fn writable(state: &State) -> impl Iterator<Item = u64> {
 fn read_ports(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
     let Some(state) = regfile(machine) else { return };
     for _ in 0..extra(units, 0, machine.core.ports.read) {
-        let [index] = signals(netlist, [index_bits(state)]);
+        let [index] = signals(netlist, [state.index_bits()]);
         let option = |at| (netlist.equals(index, at), netlist.input("", state.width));
         let options: Vec<_> = writable(state).map(option).collect();
         let mut value = netlist.one_of(&options);
         for _ in 0..machine.core.ports.write {
-            let [writes, target, result] = signals(netlist, [1, index_bits(state), state.width]);
+            let [writes, target, result] = signals(netlist, [1, state.index_bits(), state.width]);
             let is_same = netlist.binary(BinaryOp::Equal, index, target);
             let forwards = netlist.and(writes, is_same);
             value = netlist.select(forwards, result, value);
@@ -206,7 +201,7 @@ fn read_ports(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
 fn write_ports(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
     let Some(state) = regfile(machine) else { return };
     for _ in 0..extra(units, 1, machine.core.ports.write) {
-        let [writes, index] = signals(netlist, [1, index_bits(state)]);
+        let [writes, index] = signals(netlist, [1, state.index_bits()]);
         for at in writable(state) {
             let is_chosen = netlist.equals(index, at);
             let when = netlist.and(writes, is_chosen);
@@ -222,7 +217,7 @@ fn shared_ports(netlist: &mut Netlist, machine: &Machine, units: &[Unit]) {
         let built = usize::from(present) + extra(units, kind, present);
         for _ in units.iter().flat_map(|unit| built..unit.addressed[kind]) {
             let [is_its_turn] = signals(netlist, [1]);
-            override_when(netlist, is_its_turn, index_bits(state));
+            override_when(netlist, is_its_turn, state.index_bits());
         }
     }
 }

@@ -138,6 +138,11 @@ impl Layout {
         (0..).map(StateId).zip(&self.states)
     }
 
+    /// The first register file, which is the core's own.
+    pub fn register_file(&self) -> Option<(StateId, &State)> {
+        self.states().find(|(_, state)| matches!(state.kind, StateKind::Registers { .. }))
+    }
+
     /// Slots from this number up are free for temporaries.
     pub fn slot_count(&self) -> u32 {
         self.slots
@@ -196,6 +201,11 @@ impl State {
                 slots[self.slot(index, limb).index()] = value.limb(limb);
             }
         }
+    }
+
+    /// The width of an index of its elements.
+    pub fn index_bits(&self) -> u32 {
+        self.length.next_power_of_two().ilog2().max(1)
     }
 
     pub fn first_is_zero(&self) -> bool {

@@ -61,6 +61,10 @@ impl Function {
         accesses.chain(self.results.iter().copied()).chain(self.condition)
     }
 
+    pub fn loads(&self) -> u32 {
+        self.accesses.iter().filter(|it| it.stored.is_none()).count() as u32
+    }
+
     pub fn outline(&self) -> Outline {
         let stores = self.accesses.iter().filter(|it| it.stored.is_some()).count();
         Outline {

@@ -266,8 +266,8 @@ impl Pattern {
             }
             _ => {}
         });
-        let loads = effect.function.accesses.iter().filter(|it| it.stored.is_none()).count();
-        slower += pipeline.interface_cycles(Offload::of(&isa[id].encoding, &body), loads as u32);
+        let offload = Offload::of(&isa[id].encoding, &body);
+        slower += pipeline.interface_cycles(offload, effect.function.loads());
         let cycles = Cycles { once: 1 + slower + ticks(&body.block) - each_round, each_round };
         let (outline, (whole, by_immediates)) = (effect.function.outline(), Default::default());
         Ok(Pattern {

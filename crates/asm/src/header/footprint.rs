@@ -54,9 +54,8 @@ impl Footprint {
 }
 
 /// The registers that C keeps its variables in.
-pub fn register_file(isa: &Isa) -> Option<StateId> {
-    let mut states = isa.layout().states();
-    states.find(|(_, state)| matches!(state.kind, StateKind::Registers { .. })).map(|(id, _)| id)
+fn register_file(isa: &Isa) -> Option<StateId> {
+    isa.layout().register_file().map(|(id, _)| id)
 }
 
 /// The values that follow from the word alone.

@@ -4,7 +4,6 @@
 
 use coresweep_spec::Isa;
 
-use super::footprint::register_file;
 use super::signature::{Argument, Parameter, Signature};
 
 /// The lines of the `#define`, without their backslashes.
@@ -16,7 +15,7 @@ pub fn definition(
 ) -> Vec<String> {
     let Signature { parameters, arguments, footprint } = signature;
     let convention = &isa.family().assembler;
-    let bits = register_file(isa).map_or(32, |id| isa.layout()[id].width);
+    let bits = isa.layout().register_file().map_or(32, |(_, state)| state.width);
     let ty = format!("__UINT{}_TYPE__", bits.next_power_of_two().clamp(8, 64));
     let has_result = footprint.writes.count_ones() == 1;
 

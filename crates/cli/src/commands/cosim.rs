@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use coresweep_cosim::{Cosimulation, cosimulate};
+use coresweep_cosim::{Cosimulation, START_UP_ADVICE, cosimulate};
 use coresweep_sim::observers::Difference;
 use coresweep_sim::{Input, Output};
 use coresweep_source::{Files, Result, count};
@@ -127,8 +127,9 @@ impl Report<'_> {
                 error.unsigned_abs(),
                 if *error < 0 { "fewer" } else { "more" }
             ),
-            _ if self.rtl.exit_code.is_none() => "The RTL did not end. The bench serves no system call, so `exit` and `printf` do not \
-                work there: have the program set its own stack, print to 0x1000_0000, and store 1 to `tohost`.".into(),
+            _ if self.rtl.exit_code.is_none() => format!(
+                "The RTL did not end. The bench serves no system call, so `exit` and `printf` do not work there: {START_UP_ADVICE}."
+            ),
             _ => "The results differ.".into(),
         }
     }

@@ -148,8 +148,7 @@ impl Body<'_> {
                 .push(guard.map_or(store.clone(), |it| format!("if {it} {{ {store} }}")));
         }
         let value = if access.width == 32 { place } else { format!("{place} as u32") };
-        let loads =
-            self.design.candidate.function.accesses.iter().filter(|it| it.stored.is_none()).count();
+        let loads = self.design.candidate.function.loads();
         let name = if loads == 1 { "loaded".into() } else { format!("loaded{index}") };
         self.lines.push(match guard {
             Some(guard) => format!("let {name}: u32 = if {guard} {{ {value} }} else {{ 0 }};"),

@@ -83,5 +83,7 @@ impl Plug {
 
 /// Fails with the first added instruction that the interface cannot carry.
 pub fn require_carried(machine: &Machine, interface: Interface) -> Result<()> {
-    Plug::new(machine, &Unit::all(machine)?, interface).map(drop)
+    let units = Unit::all(machine)?;
+    let carried = refusal::carried(&machine.isa, &units, interface);
+    carried.map(drop).map_err(|it| it.explain(machine, &units, interface))
 }

@@ -23,9 +23,9 @@ pub fn carried(
     interface: Interface,
 ) -> Result<Vec<(usize, UnitPorts)>, Refusal> {
     let built = units.iter().enumerate().filter(|(_, it)| !it.netlist.inputs.is_empty());
-    let check = |(number, unit)| match objection(isa, unit, interface) {
-        Some(reason) => Err(Refusal { unit: number, reason }),
-        None => Ok((number, UnitPorts::of(isa, unit))),
+    let check = |(number, unit)| match checked_ports(isa, unit, interface) {
+        Ok(ports) => Ok((number, ports)),
+        Err(reason) => Err(Refusal { unit: number, reason }),
     };
     built.map(check).collect()
 }
@@ -37,7 +37,8 @@ impl Refusal {
         let help =
             "leave out `--interface`: the unit then has its own ports, for a core that you change";
         let blame = |unit: Unit| {
-            let (reason, operation) = (objection(isa, &unit, interface)?, &unit.operations[0]);
+            let (reason, operation) =
+                (checked_ports(isa, &unit, interface).err()?, &unit.operations[0]);
             let name = format!("`{}` of `{}`", operation.name, module.name);
             let error = Error::new(format!("{interface} cannot carry {name}: {reason}"), help);
             Some(match operation.trigger {
@@ -51,20 +52,22 @@ impl Refusal {
     }
 }
 
-fn objection(isa: &Isa, unit: &Unit, interface: Interface) -> Option<String> {
+/// Fails with the reason why the interface cannot carry the unit.
+fn checked_ports(isa: &Isa, unit: &Unit, interface: Interface) -> Result<UnitPorts, String> {
     let ports = UnitPorts::of(isa, unit);
     let foreign = ports.0.iter().filter(|it| !it.signal.is_carried_by(interface));
     // `stall` comes with another signal, which says more.
     let foreign = foreign.min_by_key(|it| it.signal == Signal::Stall);
     let uses_hidden_bits = || bits_used_as_data(&unit.netlist) & interface.hidden_bits() != 0;
-    (unit.operations.iter().find_map(to_kind).map(String::from))
+    let objection = (unit.operations.iter().find_map(to_kind).map(String::from))
         .or_else(|| foreign.map(to_port))
         .or_else(|| {
-            let instructions =
+            let mut instructions =
                 unit.operations.iter().filter_map(|it| Instruction::of(isa, unit, it));
-            instructions.into_iter().find_map(|it| to_instruction(isa, &it, interface))
+            instructions.find_map(|it| to_instruction(isa, &it, interface))
         })
-        .or_else(|| uses_hidden_bits().then(|| HIDDEN_BITS.into()))
+        .or_else(|| uses_hidden_bits().then(|| HIDDEN_BITS.into()));
+    objection.map_or(Ok(ports), Err)
 }
 
 const HIDDEN_BITS: &str =

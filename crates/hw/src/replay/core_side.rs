@@ -74,14 +74,14 @@ impl<'a> Replay<'a> {
     /// What it takes when the core writes one of its [watched registers](UnitGates::watched_registers).
     pub fn disturbance_pj(&mut self) -> f64 {
         self.idle();
-        self.gates.fj = 0.0;
+        self.take_spent();
         let watched =
             Vec::from_iter(self.unit.pins.reads.iter().filter(|read| !read.watched().is_empty()));
         for read in &watched {
             self.scramble(&read.value);
             self.gates.settle();
         }
-        self.gates.fj / 1000.0 / watched.len().max(1) as f64
+        self.take_spent().gates_pj / watched.len().max(1) as f64
     }
 
     fn get(&self, word: &[Wire]) -> u64 {

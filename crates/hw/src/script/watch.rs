@@ -82,8 +82,7 @@ impl Writer<'_> {
             _ => return false,
         };
         let [index, word] = [index, word].map(|it| &values[it.0 as usize]);
-        let mut srams = self.unit.srams.iter();
-        let Some(sram) = srams.find(|it| [it.sram.words, it.sram.output].contains(&state)) else {
+        let Some(sram) = self.unit.srams.iter().find(|it| it.holds(state)) else {
             return false;
         };
         if state == sram.sram.output {
@@ -92,7 +91,7 @@ impl Writer<'_> {
             }
         } else if index.saturating_u64() < sram.words.length.into() {
             self.expect_bit(&sram.signal(strobe), true);
-            self.expect(&sram.signal("address"), index.slice(0, sram.address_bits()));
+            self.expect(&sram.signal("address"), index.slice(0, sram.words.index_bits()));
             if strobe == "write" {
                 self.expect(&sram.signal("write_data"), word.clone());
             }

@@ -35,8 +35,9 @@ impl Macro {
         Macro::SIGNALS.iter().any(|name| self.signal(name) == signal)
     }
 
-    pub fn address_bits(&self) -> u32 {
-        self.words.length.next_power_of_two().ilog2().max(1)
+    /// Whether a state is its words or its output.
+    pub fn holds(&self, id: StateId) -> bool {
+        [self.sram.words, self.sram.output].contains(&id)
     }
 
     pub fn ram(&self) -> Ram {
@@ -47,7 +48,7 @@ impl Macro {
 
 impl Builder<'_> {
     pub(super) fn sram_of(&self, id: StateId) -> Option<usize> {
-        self.srams.iter().position(|it| [it.sram.words, it.sram.output].contains(&id))
+        self.srams.iter().position(|it| it.holds(id))
     }
 
     /// Reading its words only asks for one, which is its output in the next cycle.
@@ -92,8 +93,10 @@ impl Builder<'_> {
             }
             _ => self.netlist.bit(true),
         };
-        let (address, is_made) =
-            (self.netlist.slice(index, 0, sram.address_bits()), self.netlist.and(when, is_within));
+        let (address, is_made) = (
+            self.netlist.slice(index, 0, sram.words.index_bits()),
+            self.netlist.and(when, is_within),
+        );
         self.strobe(&sram.signal(strobe), is_made);
         self.present(sram.signal("address"), when, address);
         is_within

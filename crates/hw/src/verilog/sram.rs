@@ -5,7 +5,7 @@ use crate::netlist::Netlist;
 use crate::unit::Macro;
 
 fn widths(sram: &Macro) -> [u32; 5] {
-    [1, 1, sram.address_bits(), sram.words.width, sram.words.width]
+    [1, 1, sram.words.index_bits(), sram.words.width, sram.words.width]
 }
 
 /// Its wires in the unit's module, with its instance. What the unit never drives is zero.

@@ -1,6 +1,6 @@
 //! Lowers the functions by which an extension borrows the core's adder or multiplier.
 
-use coresweep_ir::{BinaryOp, StateKind, Stmt};
+use coresweep_ir::{BinaryOp, Stmt};
 use coresweep_source::{Error, Result};
 
 use super::cycles::Resource;
@@ -17,10 +17,7 @@ impl Lowering<'_> {
             return Err(refuse(title, "call it in an instruction or register of an extension"));
         }
         self.touch_core(&name.span)?;
-        let mut states = self.isa.layout.states().map(|(_, state)| state);
-        let width = states
-            .find(|it| matches!(it.kind, StateKind::Registers { .. }))
-            .map_or(32, |it| it.width);
+        let width = self.isa.layout.register_file().map_or(32, |(_, state)| state.width);
         let [a, b] = [self.factor(&operands[0], width)?, self.factor(&operands[1], width)?];
         let (loan, operands) = match (&*name.text, a.signed, b.signed) {
             ("core_add", ..) => (Loan::Add, [a, b]),
