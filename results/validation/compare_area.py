@@ -2,7 +2,7 @@
 """Compare `coresweep area` with synthesis of `coresweep emit verilog`, and print area.tsv.
 
 The reference is the `synth-area` flow: Yosys and ABC to Nangate 45 nm, and to Xilinx 7-series.
-The exit status is 1 if the errors pass the limits that docs/area.md states, or if the
+The exit status is 1 if the errors pass the limits that docs/validation/area.md states, or if the
 table given to --check is out of date.
 """
 

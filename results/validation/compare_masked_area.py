@@ -5,7 +5,7 @@ The first three columns of masked-ascon-area.tsv are the figures of Mirigaldi, P
 and Masera: `ascon_sweep.csv` in vlsi-lab/compact-yet-fast-ascon at commit c2bca87, from Design
 Compiler in TSMC 65 nm at 1 GHz. The other columns are computed here. Nothing is fitted.
 
-The exit status is 1 if the rank correlation is below what docs/papers.md states.
+The exit status is 1 if the rank correlation is below what docs/validation/papers.md states.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compare coresweep's speed with QEMU's and Verilator's, and print the tables of docs/performance.md.
+"""Compare coresweep's speed with QEMU's and Verilator's, and print the tables of docs/validation/performance.md.
 
 Commands take turns, and each figure is a ratio of median times from the same series.
 """

@@ -184,7 +184,7 @@ fn workloads() {
 #[test]
 fn studies() {
     let mut originals = with(files_under("results", "toml"), &["sha3-pic24/study"]);
-    originals.push("docs/studies.md".into());
+    originals.push("docs/reference/studies.md".into());
     fuzz(10, &originals, "a.toml", |_| "sweep a.toml --dry-run".into());
 }
 

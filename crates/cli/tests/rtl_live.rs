@@ -182,7 +182,7 @@ fn csrs_traps_and_counters_behave_as_in_the_rtl() {
     let folder = tempdir().unwrap();
     let elf = folder.path().join("probe.elf");
     link(&[&project("results/validation/csr_probe.S")], &elf);
-    // The CSRs that docs/accuracy.md lists as not modelled. Each must really differ.
+    // The CSRs that docs/validation/accuracy.md lists as not modelled. Each must really differ.
     let cases: [(&str, &[u32]); 3] =
         [("cv32e40p", &[]), ("ibex", &[0x7c0, 0x7c1]), ("ibex-maxperf", &[0x7c0, 0x7c1])];
     for (core, not_modelled) in cases {

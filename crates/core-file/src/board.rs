@@ -1,4 +1,4 @@
-//! The keys of a board file, as `docs/boards.md` explains them.
+//! The keys of a board file, as `docs/reference/boards.md` explains them.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;

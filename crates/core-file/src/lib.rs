@@ -1,4 +1,4 @@
-//! The keys of a core file, as `docs/cores.md` explains them.
+//! The keys of a core file, as `docs/reference/cores.md` explains them.
 //!
 //! Every key has a default, because a file that extends another, a case of `when` and a setting are
 //! each read alone as a whole file. What must be there in the end is checked after they are merged.

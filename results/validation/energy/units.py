@@ -2,7 +2,7 @@
 """Compares extensions' energy with gate-level simulation of their Verilog, and prints units.tsv.
 
 Each datapath without a `tick` gets one operation in every cycle, on random words and on random
-bytes. The exit status is 1 if the held-out ones pass the limits that docs/energy.md states.
+bytes. The exit status is 1 if the held-out ones pass the limits that docs/validation/energy.md states.
 """
 
 import argparse

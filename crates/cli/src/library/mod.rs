@@ -9,7 +9,7 @@ pub use simulation::Simulation;
 pub use sweep::{Point, Sweep};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../../docs/library.md")]
+#[doc = include_str!("../../../../docs/reference/library.md")]
 struct Manual;
 
 const _: () = {

@@ -1,4 +1,4 @@
-//! Every command in the README and the manual is run, as `docs/testing.md` explains.
+//! Every command in the README and the manual is run, as `docs/internals/testing.md` explains.
 
 mod page;
 mod session;

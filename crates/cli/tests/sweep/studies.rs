@@ -189,8 +189,8 @@ fn the_manuals_study_and_paper_work() {
         let page = std::fs::read_to_string(super::project(page)).unwrap();
         crate::support::example(&page).to_owned()
     };
-    let desk = Desk::with_study(&example("docs/studies.md"));
+    let desk = Desk::with_study(&example("docs/reference/studies.md"));
     assert_has(&desk.succeed("sweep s.toml --dry-run").stdout, &["18 machines, for 12 fronts"]);
-    desk.write("p.toml", example("docs/papers.md"));
+    desk.write("p.toml", example("docs/validation/papers.md"));
     assert_has(&desk.succeed("reproduce p.toml").stdout, &["2 of 2 figures within tolerance"]);
 }

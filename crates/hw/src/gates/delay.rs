@@ -1,4 +1,4 @@
-//! Times the cells of a cover. The figures are calibrated on synthesis: see `docs/area.md`.
+//! Times the cells of a cover. The figures are calibrated on synthesis: see `docs/validation/area.md`.
 
 use super::cover::Placed;
 use super::graph::{Bit, Gate, Role};

@@ -12,7 +12,7 @@ pub const CLOCK_FJ: f64 = 8.1;
 /// What a flip-flop takes beyond that to change.
 const FLOP_FJ: f32 = 9.0;
 /// A transition costs these: for each GE of its driver, and for each input and port that it drives.
-/// An XOR cell's own energy is in its inputs'. All are calibrated: see `docs/energy.md`.
+/// An XOR cell's own energy is in its inputs'. All are calibrated: see `docs/validation/energy.md`.
 const DRIVER_FJ: f32 = 1.25;
 const INPUT_FJ: f32 = 1.48;
 const XOR_INPUT_FJ: f32 = 3.85;

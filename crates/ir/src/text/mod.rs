@@ -1,4 +1,4 @@
-//! The text forms of both IRs, which `docs/ir.md` describes.
+//! The text forms of both IRs, which `docs/internals/ir.md` describes.
 //!
 //! Each has one grammar, written against a cursor that either writes or reads, so that what is
 //! printed can always be read back.

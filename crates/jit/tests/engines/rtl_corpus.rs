@@ -43,7 +43,7 @@ fn four_cores_take_the_cycles_of_their_rtl_with_wait_states() {
 #[test]
 #[ignore = "needs CORESWEEP_SHARED"]
 fn the_cores_with_cvxif_and_the_cfu_bus_take_the_cycles_of_their_rtl() {
-    // The one difference that docs/accuracy.md gives.
+    // The one difference that docs/validation/accuracy.md gives.
     let [wrong] = &wrong_rows("probes/corpus.tsv", 115)[..] else { panic!("not just one differs") };
     let listed = ["micro-fence_i on vexriscv", "cycles=25003 instret=381 check=a75cfcff"];
     assert!(listed.iter().all(|it| wrong.contains(it)), "{wrong}");

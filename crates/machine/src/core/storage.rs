@@ -1,4 +1,4 @@
-//! What it costs to keep bits, at 45 nm. The RAMs are fitted to CACTI 7's: see `docs/energy.md`.
+//! What it costs to keep bits, at 45 nm. The RAMs are fitted to CACTI 7's: see `docs/validation/energy.md`.
 
 /// A synthesised register file of flip-flops, with its multiplexers.
 pub const REGISTER_BIT_GE: f64 = 11.4;
