@@ -2,11 +2,16 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::commands::CommandLine;
 use crate::status::FAILED;
 use crate::{files, terminal};
+
+/// Every command and option, from which the manual's page of them is written.
+pub fn grammar() -> clap::Command {
+    CommandLine::command()
+}
 
 pub fn command_line() -> ExitCode {
     let result = CommandLine::parse().command.execute(&files());

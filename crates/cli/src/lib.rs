@@ -46,4 +46,4 @@ pub use costs::EnergyReport;
 pub use library::{Machine, Point, Simulation, Sweep};
 pub use run_report::Report;
 #[doc(hidden)]
-pub use {catalogue::files, command_line::command_line};
+pub use {catalogue::files, command_line::command_line, command_line::grammar};

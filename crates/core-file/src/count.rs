@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Serialize;
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 /// A number from `MIN` to `MAX`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Count<const MIN: i32, const MAX: i32>(pub(crate) i32);
 
 /// A power of two from `MIN` to `MAX`, or zero if `MIN` is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct PowerOfTwo<const MIN: i32, const MAX: i32>(pub(crate) i32);
 
 impl<const MIN: i32, const MAX: i32> Count<MIN, MAX> {

@@ -22,15 +22,21 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
+    /// It comes from a model, and nothing has confirmed it for this design.
     #[default]
     Estimated,
+    /// A constant was fitted to a paper's figure, so agreement with that paper is no evidence.
     Calibrated,
+    /// It is taken from a manual or a textbook.
     Manual,
     /// A study's own figure, in place of our estimate.
     #[schemars(skip)]
     Supplied,
+    /// It was checked against synthesis of the design's RTL.
     Synthesis,
+    /// It was checked against a simulation of the synthesised gates.
     GateLevel,
+    /// It was checked against a simulation of the design's RTL.
     Rtl,
 }
 

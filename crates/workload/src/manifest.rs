@@ -22,34 +22,52 @@ pub struct Manifest {
     #[serde(rename = "format")]
     #[schemars(range(min = 1, max = 1))]
     _format: u32,
-    // Read before the rest.
+    /// Up to 16 files whose keys count as if they stood here, before this file's own. Tables are
+    /// joined, and a later value replaces an earlier one. Their paths start from here too, and they
+    /// cannot include others.
     #[serde(default, rename = "include")]
     _include: Vec<String>,
-    /// What `{stem}` stands for in the path of a prebuilt program.
+    /// What `{stem}` stands for in `program` and `specialized`, so that included variants can serve
+    /// several workloads.
     pub stem: Option<String>,
+    /// One line, for `coresweep list workloads`.
     #[serde(default)]
     pub description: String,
+    /// The variant that the others are checked against. By default the first.
     pub baseline: Option<Name>,
+    /// The core to use when none is named. By default the program's header chooses.
     pub core: Option<Name>,
+    /// The exact standard output for the default inputs.
     pub expected_stdout: Option<String>,
-    /// What throughput is counted over: a list of inputs, or a number of bytes. By default, the
-    /// inputs with a `length_symbol`.
+    /// What throughput is counted over: a list of inputs, such as `["message"]`, or a number of
+    /// bytes. By default the inputs with a `length_symbol`.
     pub processed: Option<Spanned<Processed>>,
+    /// Where a run ends if the program does not exit: a visit of a symbol, such as `"tick:100"`, or
+    /// a time, such as `"10ms"` or `"50000cycles"`.
     pub until: Option<Spanned<Until>>,
+    /// The part of the run that is measured. By default all of it.
     pub region: Option<Region>,
-    /// Further regions, each of whose visits is timed.
+    /// Further regions, by name, each of whose visits is timed.
     #[serde(default)]
     pub regions: IndexMap<String, Region>,
+    /// The part of the run that a leakage test samples, between two symbols. By default the region.
     pub window: Option<Region>,
+    /// What is written into the program before it starts. Each input has one of `value`, `file`,
+    /// `values` and `files`.
     #[serde(default)]
     pub inputs: IndexMap<String, Input>,
+    /// What is read from the program when it ends. An output with nothing expected is compared with
+    /// the baseline's.
     #[serde(default)]
     pub outputs: IndexMap<String, Output>,
+    /// Values that follow from a secret, but that the scheme makes public.
     #[serde(default)]
     pub declassify: Vec<Spanned<Declassify>>,
+    /// The builds of the program. Each has a `program`, `sources` or a `build` command.
     pub variants: Spanned<IndexMap<Name, Variant>>,
 }
 
+/// Read before the rest.
 #[derive(Deserialize)]
 pub struct Includes {
     #[serde(default)]
@@ -70,8 +88,12 @@ pub enum Region {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as { function = \"NAME\" }")]
 struct RegionKeys {
+    /// A function. Counting starts before its first instruction and stops after it has returned,
+    /// for each call.
     function: Option<Name>,
+    /// Or else a symbol: counting starts before the instruction there.
     start: Option<Name>,
+    /// With `start`, the symbol before whose instruction counting stops.
     end: Option<Name>,
 }
 
@@ -99,24 +121,29 @@ impl TryFrom<RegionKeys> for Region {
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
+    /// The array that receives the input. Its size is the capacity. Required.
     pub symbol: Name,
+    /// An integer that receives the length in bytes. Without one, the length cannot change.
     pub length_symbol: Option<Name>,
+    /// The default input, in hexadecimal and in memory order, with any spaces between the bytes.
     #[serde(skip_serializing)]
     value: Option<Spanned<Hex>>,
     /// A file with its bytes.
     #[serde(skip_serializing)]
     file: Option<Name>,
-    /// One for each run.
+    /// Several inputs in hexadecimal: the program runs once on each.
     #[serde(default, skip_serializing)]
     values: Vec<Spanned<Hex>>,
-    /// Files, or folders of them: one for each run.
+    /// Files, or folders of them: the program runs once on each.
     #[serde(default, skip_serializing)]
     files: Vec<Name>,
     #[serde(skip_deserializing)]
     #[schemars(skip)]
     pub given: Given,
+    /// A leakage test varies it, and the constant-time check follows it.
     #[serde(default, skip_serializing)]
     pub secret: bool,
+    /// It holds masks, which a leakage test draws afresh for each trace. Other runs use `value`.
     #[serde(default, skip_serializing)]
     pub random: bool,
     /// The parts of a secret that anyone may know.
@@ -127,7 +154,9 @@ pub struct Input {
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ByteRange {
+    /// The offset of the first such byte.
     pub start: usize,
+    /// How many there are.
     pub bytes: usize,
 }
 
@@ -135,32 +164,40 @@ pub struct ByteRange {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Declassify {
+    /// The function at which the value becomes public. It must not be inlined; nor, for an
+    /// argument, specialised by the compiler.
     pub function: Name,
-    /// On entry, this argument, counted from 0; or with a length, the bytes that it points to.
+    /// This argument becomes public on entry. They count from 0, and it must be in a register. With
+    /// a length, the bytes that it points to do instead, up to 1 MiB.
     pub argument: Option<u32>,
+    /// The length of what `argument` points to, or of a result that takes several registers.
     pub bytes: Option<u32>,
+    /// Or else the argument that holds the length of what `argument` points to.
     pub length_argument: Option<u32>,
-    /// On return, its result.
+    /// The function's result becomes public on return.
     #[serde(default)]
     pub result: bool,
-    /// On return, this variable.
+    /// This variable becomes public on return.
     pub symbol: Option<Name>,
 }
 
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Output {
+    /// The array that is read when the run ends. Required.
     pub symbol: Name,
+    /// An integer that the program sets to the length in bytes. By default the whole array is read.
     pub length_symbol: Option<Name>,
+    /// The right output for the default inputs, in hexadecimal.
     #[serde(skip_serializing)]
     expected: Option<Spanned<Hex>>,
     /// A file with its bytes.
     #[serde(skip_serializing)]
     expected_file: Option<Name>,
-    /// One for each run.
+    /// The right output of each run, in hexadecimal.
     #[serde(default, skip_serializing)]
     expected_values: Vec<Spanned<Hex>>,
-    /// Files, or folders of them: one for each run.
+    /// Files, or folders of them, with the right output of each run.
     #[serde(default, skip_serializing)]
     expected_files: Vec<Name>,
     #[serde(skip_deserializing)]
@@ -225,20 +262,40 @@ impl Value {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
+    /// One line about it.
     #[serde(default)]
     pub description: String,
+    /// An ELF file that takes any length of input up to the capacity. With `build`, the file that
+    /// the command writes, by default `$CORESWEEP_OUT`.
     pub program: Option<Name>,
+    /// A build for exactly the default lengths, which is used whenever the inputs have those.
     pub specialized: Option<Name>,
+    /// Files that end in `.c`, `.S` or `.s`, which are built for each machine.
     pub sources: Option<Spanned<Vec<Name>>>,
+    /// A shell command that builds the program for each machine, in place of `sources`.
     pub build: Option<Spanned<String>>,
+    /// Flags for compiling and linking, after `-O2 -g`. Spaces and quotes separate them as in a
+    /// shell, and nothing is expanded.
     pub cflags: Option<Spanned<String>>,
+    /// What builds the sources. By default `coresweep` on PIC24 or if every source ends in `.s`,
+    /// and otherwise `gcc`.
     pub compiler: Option<Spanned<Compiler>>,
+    /// The C library. By default `minimal`.
     pub libc: Option<Spanned<Libc>>,
+    /// The cores that it is built for: any of `"rv32"`, `"mips"` and `"pic24"`. By default RV32 and
+    /// MIPS if it is all C with the minimal library; otherwise the family of the workload's `core`,
+    /// or RV32.
     pub families: Option<Spanned<Vec<Name>>>,
+    /// All the files and folders that `build` reads, apart from the toolchain. While they stay the
+    /// same, its results are cached. Without this, it runs in every sweep.
     pub watch: Option<Spanned<Vec<Name>>>,
+    /// How long a compiler or the command may take; by default 600. It may print 16 MiB.
     pub build_seconds: Option<Spanned<NonZeroU64>>,
+    /// The extensions that it needs, each as for `--ext`.
     #[serde(default)]
     pub extensions: Vec<Name>,
+    /// Every run gives each secret as this many XOR shares, back to back at its symbol. By default
+    /// 1, and at most 64.
     pub shares: Option<Spanned<usize>>,
 }
 

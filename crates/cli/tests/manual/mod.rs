@@ -1,5 +1,8 @@
-//! Every command in the README and the manual is run, as `docs/internals/testing.md` explains.
+//! The README and the manual are held to the product, as `docs/internals/testing.md` explains.
 
+mod generated;
+mod links;
+mod mentions;
 mod page;
 mod session;
 
@@ -11,13 +14,19 @@ use rayon::prelude::*;
 use crate::support::{files_under, project};
 use session::follow;
 
-/// `PAGE=tutorial` takes only the pages with that in their path.
+/// Every page of the project, as a path from its root.
+fn pages() -> Vec<String> {
+    let at_the_root = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(String::from);
+    let others = ["docs", "results", "workloads"].into_iter().flat_map(|it| files_under(it, "md"));
+    at_the_root.into_iter().chain(others).collect()
+}
+
+/// `PAGE=guide` takes only the pages with that in their path.
 #[test]
 #[ignore = "needs bash, and the tools that the pages use"]
 fn each_page_does_what_it_says() {
     let wanted = std::env::var("PAGE").unwrap_or_default();
-    let mut pages = files_under("docs", "md");
-    pages.push("README.md".to_owned());
+    let mut pages = pages();
     pages.retain(|page| page.contains(&wanted));
     assert!(!pages.is_empty());
     let failure = |page: &String| {

@@ -58,6 +58,16 @@ pub fn steps(page: &str) -> Result<Vec<Step>, usize> {
     Ok(steps)
 }
 
+/// The lines outside code blocks, with their numbers.
+pub fn prose(page: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut is_in_block = false;
+    (1..).zip(page.lines()).filter(move |(_, line)| {
+        let is_fence = line.trim_start().starts_with("```");
+        is_in_block ^= is_fence;
+        !is_in_block && !is_fence
+    })
+}
+
 fn is_command(line: &str) -> bool {
     ["$ ", "coresweep ", "cargo "].iter().any(|start| line.trim_start().starts_with(start))
 }

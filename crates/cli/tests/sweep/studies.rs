@@ -191,6 +191,6 @@ fn the_manuals_study_and_paper_work() {
     };
     let desk = Desk::with_study(&example("docs/reference/studies.md"));
     assert_has(&desk.succeed("sweep s.toml --dry-run").stdout, &["18 machines, for 12 fronts"]);
-    desk.write("p.toml", example("docs/validation/papers.md"));
+    desk.write("p.toml", example("docs/reference/papers.md"));
     assert_has(&desk.succeed("reproduce p.toml").stdout, &["2 of 2 figures within tolerance"]);
 }

@@ -28,9 +28,13 @@ pub struct Reproduction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// It is counted in a run.
     Simulated,
+    /// It comes from a netlist.
     Estimated,
+    /// A constant was fitted to the paper, so agreement is no evidence.
     Calibrated,
+    /// We have no figure of our own.
     Quoted,
 }
 
