@@ -14,6 +14,10 @@ use crate::support::project;
 fn is_sound(grammar: &mut Command, mention: &str) -> bool {
     let words = Vec::from_iter(mention.split_whitespace());
     let arguments = match words[..] {
+        ["cargo", .., "--bench" | "--example", name] => {
+            let manifest = fs::read_to_string(project("Cargo.toml")).unwrap();
+            return manifest.contains(&format!("name = \"{name}\""));
+        }
         ["coresweep", "COMMAND", ..] | ["coresweep"] => return true,
         ["coresweep", ref rest @ ..] => rest,
         [first, ..] if mention.contains(" --") && grammar.find_subcommand(first).is_some() => {
@@ -36,9 +40,13 @@ fn a_wrong_mention_is_caught() {
     for right in ["coresweep list cores", "coresweep compare", "run --max-cycles N", "make -B"] {
         assert!(is_sound(grammar, right), "{right}");
     }
-    for wrong in
-        ["coresweep lisst", "coresweep list coers", "run --jason", "coresweep new core a b"]
-    {
+    for wrong in [
+        "coresweep lisst",
+        "coresweep list coers",
+        "run --jason",
+        "coresweep new core a b",
+        "cargo bench --bench sped",
+    ] {
         assert!(!is_sound(grammar, wrong), "{wrong}");
     }
 }

@@ -82,9 +82,12 @@ fn to_run(command: &str) -> Result<String, String> {
             files.iter().any(|file| file.ends_with(&format!("/{module}.rs")))
         }
         [first, ..] if first == "cargo" || is_a_script(first) => {
-            let ci = fs::read_to_string(project(".ci/run")).unwrap().replace("\\\n", " ");
+            let read = |script| fs::read_to_string(project(script)).unwrap();
+            let ci = [".ci/run", ".ci/installed"].map(read).concat().replace("\\\n", " ");
             let mut lines = ci.lines().filter(|line| !line.trim_start().starts_with('#'));
-            lines.any(|line| words.iter().all(|&word| line.split(' ').any(|it| it == word)))
+            // What the reader does with the checkout, `.`, the scripts do with a copy.
+            let has = |line: &str, word| word == "." || line.split(' ').any(|it| it == word);
+            lines.any(|line| words.iter().all(|&word| has(line, word)))
         }
         _ => return Ok(command.to_owned()),
     };

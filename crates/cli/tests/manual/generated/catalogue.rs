@@ -2,7 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use coresweep_machine::{Core, Machine};
+use coresweep_testing::{machine, try_machine};
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use regex::Regex;
 use serde_json::Value;
@@ -23,7 +27,7 @@ core's file in [`isa-specs/cores/`](../../isa-specs/cores). [Accuracy](../valida
     ),
     ("Boards", "`--board` takes one. [Boards](boards.md#the-shipped-boards) has their memory maps."),
     ("Devices", "A board's file wires these to a core."),
-    ("Extensions", "`--ext` adds one to a core. [Extensions](extensions.md) has their instructions."),
+    ("Extensions", "`--ext` adds one to a core. [Shipped extensions](extensions.md) says more about their hardware."),
     (
         "Workloads",
         "`NAME:VARIANT` names one variant. [Their own page](../../workloads/README.md) describes the inputs and the programs.",
@@ -61,7 +65,17 @@ pub fn page() -> Vec<String> {
                 table(["Name", "Is", "Cycles", "Area (kGE)", "Period (ps)"], rows)
             }
             "Workloads" => table(["Name", "Is", "Variants"], entries.iter().map(workload)),
-            "Devices" | "Extensions" => table(["Name", "Is"], entries.iter().map(linked)),
+            "Extensions" => {
+                let row = |entry: &Value| {
+                    let [name, description] = linked(entry);
+                    [name, description, mnemonics(&text(&entry["name"]))]
+                };
+                table(
+                    ["Name", "Is", "Instructions"],
+                    entries.par_iter().map(row).collect::<Vec<_>>(),
+                )
+            }
+            "Devices" => table(["Name", "Is"], entries.iter().map(linked)),
             _ => table(["Name", "Is"], entries.iter().map(plain)),
         };
         [format!("## {title}"), introduction.into(), table]
@@ -83,8 +97,7 @@ fn core(entry: &Value) -> [String; 5] {
     let labelled = |figure: &Value, decimals: usize, label: &Value| {
         format!("{:.decimals$} ({})", figure.as_f64().unwrap(), text(label))
     };
-    let timing =
-        coresweep_machine::Core::load(&coresweep::files(), &name, None, &[]).unwrap().timing_trust;
+    let timing = Core::load(&coresweep::files(), &name, None, &[]).unwrap().timing_trust;
     [
         code(&name),
         text(&entry["description"]),
@@ -94,10 +107,25 @@ fn core(entry: &Value) -> [String; 5] {
     ]
 }
 
+/// Those that the extension adds to a core, or their number if there are very many.
+fn mnemonics(extension: &str) -> String {
+    const MOST_LISTED: usize = 40;
+    static PLAIN: LazyLock<[Machine; 2]> = LazyLock::new(|| ["cv32e40p", "pic24"].map(machine));
+    let all = |it: &Machine| -> IndexSet<_> {
+        it.isa.instructions().iter().map(|it| code(it.mnemonic())).collect()
+    };
+    let added = |plain: &Machine| {
+        let extended = try_machine(&format!("{} {extension}", plain.core.name)).ok()?;
+        Some(&all(&extended) - &all(plain))
+    };
+    let names = PLAIN.iter().find_map(added).unwrap();
+    if names.len() > MOST_LISTED { format!("{} in all", names.len()) } else { listed(names) }
+}
+
 /// A description's name and its parameters, if it has any. The comment above each is its meaning,
 /// and the parser drops comments, so this reads the heading as text.
 fn parameters(path: &str) -> Option<(String, Vec<[String; 4]>)> {
-    static PARTS: std::sync::LazyLock<[Regex; 2]> = std::sync::LazyLock::new(|| {
+    static PARTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [r"(?ms)^(?:extension|family) \w+\((.*?)\) \{$", r"^(calibrated )?(\w+): (.+) = (.+?),?$"]
             .map(|it| Regex::new(it).unwrap())
     });
