@@ -40,6 +40,7 @@ mod safety;
 mod saving;
 mod scheduling;
 mod schemas;
+mod seeing;
 mod sha3;
 mod standard_extensions;
 mod support;

@@ -44,9 +44,9 @@ pub enum Cause {
     DataCache,
     /// Refilling the pipeline after a branch that was taken.
     TakenBranch,
-    /// The same after a jump, a call or a return.
+    /// Refilling the pipeline after a jump, a call or a return.
     Jump,
-    /// The same after a wrong guess of the predictor.
+    /// Refilling the pipeline after a wrong guess of the predictor.
     Mispredict,
     /// An instruction that was fetched and not run, as after a skip or in an annulled delay slot.
     Skip,

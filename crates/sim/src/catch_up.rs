@@ -214,6 +214,7 @@ impl Execution<'_> {
             }
             Item::Task(task) => self.run_cycle(task)?,
         }
+        self.show_from(now);
         Ok(Some(now))
     }
 

@@ -35,6 +35,8 @@ const MOST_STACK_BYTES: u32 = 64 << 20;
 pub trait Probe {
     /// A unit's clock edge, at which `slots` hold its state and the operands of `held`.
     fn edge(&mut self, _decoded: &Decoded, _slots: &[u64], _held: &[Latch]) {}
+    /// What a unit or a device has done so far shows from this cycle on.
+    fn shows_from(&mut self, _cycle: u64, _slots: &[u64]) {}
     /// The body of a trap or of a mapped register begins, which may change any state.
     fn handler(&mut self) {}
     /// A load or store of such a body.
@@ -191,6 +193,10 @@ impl Execution<'_> {
             self.show_nested(Transfer { access, address, value });
         }
         Ok(value)
+    }
+
+    pub fn show_from(&mut self, cycle: u64) {
+        self.probe.iter_mut().for_each(|probe| probe.shows_from(cycle, &self.hart.slots));
     }
 
     #[cold]
@@ -441,7 +447,10 @@ impl Effects for Execution<'_> {
     }
 
     fn edge(&mut self, held: &[Latch]) {
-        if let Some(probe) = &mut self.probe {
+        if self.hart.tells_time() {
+            let cycle = self.start_of_operation() + held[0].1.read(&self.hart.slots);
+            self.show_from(cycle + 1);
+        } else if let Some(probe) = &mut self.probe {
             probe.edge(self.decoded, &self.hart.slots, held);
         }
     }

@@ -205,6 +205,10 @@ impl Hart {
         }
     }
 
+    pub(crate) fn tells_time(&self) -> bool {
+        self.probing.as_ref().is_some_and(|it| it.tells_time())
+    }
+
     /// Without the temporaries.
     pub fn state_slots(&self) -> &[u64] {
         &self.slots[..self.isa.layout().slot_count() as usize]

@@ -14,7 +14,9 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use coresweep_ir::Event;
-use coresweep_machine::timing::{BranchKind, Cause, Outcome, Pipeline, PipelineState, Stalls};
+use coresweep_machine::timing::{
+    BranchKind, Cause, Course, Outcome, Pipeline, PipelineState, Stalls,
+};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -246,6 +248,12 @@ impl Ledger {
             let step = self.steps.get(next.0 as usize)?;
             Some((mem::replace(&mut next, step.sibling), step))
         })
+    }
+
+    /// Asks the timing function again, for the details of one of an instruction's steps.
+    pub(crate) fn course(&self, decoded: &Decoded, step: StepId) -> Course {
+        let (state, _) = self.states[self[step].from.0 as usize];
+        self.pipeline.course(state, &decoded.facts(), Outcome::unpack(self[step].outcome))
     }
 
     /// How often an instruction has run, not counting what is still on counters.

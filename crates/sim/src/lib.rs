@@ -46,6 +46,7 @@ mod tasks;
 mod timekeeping;
 mod watching;
 mod watchpoints;
+mod waves;
 mod work;
 
 pub use checkpoint::Checkpoint;
@@ -68,4 +69,5 @@ pub use stop::Stop;
 pub use tally::{ProfileRow, Tally};
 pub use task_list::Task;
 pub use watchpoints::{Watchpoint, Watchpoints};
+pub use waves::Change;
 pub use work::Work;

@@ -9,7 +9,7 @@ use coresweep_machine::core::Misaligned;
 use coresweep_machine::timing::{Pipeline, Pool, Predictor, Terms};
 use coresweep_program::Program;
 use coresweep_source::{Error, Result};
-use coresweep_spec::Isa;
+use coresweep_spec::{Isa, ModuleId};
 
 use crate::agenda::Agenda;
 use crate::buried::is_buried;
@@ -249,6 +249,17 @@ impl Sim {
     /// The cycles that the added extensions have worked for, apart from staging.
     pub fn unit_cycles(&self) -> u64 {
         self.hart.slots[Layout::UNIT_CYCLES.index()]
+    }
+
+    /// Whether a unit is still at an operation that runs cycle by cycle beside the core.
+    pub fn runs_beside(&self, unit: ModuleId) -> bool {
+        self.around.agenda.tasks.iter().any(|it| it.unit == unit)
+    }
+
+    /// Zero if the family has none. It falls as the stack grows, whichever way that is.
+    #[inline]
+    pub fn stack_height(&self) -> u32 {
+        self.around.stack.map_or(0, |it| it.height(&self.hart.slots, it.pointer))
     }
 
     /// How often each of [`Isa::logs`] has run.

@@ -53,7 +53,7 @@ impl Sim {
     }
 
     /// Whether the latest instructions may still turn out to be the next task's.
-    pub(crate) fn is_between_tasks(&self) -> bool {
+    pub fn is_between_tasks(&self) -> bool {
         self.around.tasks.as_ref().is_some_and(|it| it.is_between(&self.hart.slots, &self.ledger))
     }
 

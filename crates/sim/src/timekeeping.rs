@@ -105,6 +105,17 @@ impl Execution<'_> {
         self.ledger.cycles() + self.fetch_delay + self.device_delay + self.issue_delay()
     }
 
+    /// The cycle in which the running operation began, as if it had waited for memory first.
+    #[cold]
+    pub fn start_of_operation(&mut self) -> u64 {
+        let waits = self.record.holds.iter().filter(|it| it.0 == Cause::UnitBusy);
+        let mut waited: u64 = waits.map(|it| it.1).sum();
+        if !self.record.transfers.is_empty() {
+            waited += self.read_counter(Counter::AccessCycles);
+        }
+        self.ledger.cycles() + self.fetch_delay + self.device_delay + self.issue_delay() + waited
+    }
+
     /// The cycles that the pipeline takes before the instruction executes.
     pub fn issue_delay(&mut self) -> u64 {
         let fetched =

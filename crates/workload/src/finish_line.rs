@@ -94,7 +94,11 @@ impl FinishLine {
 }
 
 pub(crate) fn marks(until: &Until, program: &Program) -> Result<Vec<u32>> {
-    let Some(symbol) = until.symbol() else { return Ok(Vec::new()) };
+    until.symbol().map_or(Ok(Vec::new()), |symbol| code_entries(program, symbol))
+}
+
+/// Where the functions or the label that a user has named begin.
+pub fn code_entries(program: &Program, symbol: &str) -> Result<Vec<u32>> {
     let marks = entries(program, symbol)
         .map_err(|error| Error::new(error.title(), format!("{}\n{INLINED}", error.help())))?;
     if marks.iter().all(|&mark| program.function_at(mark).is_none()) {

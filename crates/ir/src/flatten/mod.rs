@@ -58,6 +58,11 @@ pub trait Probing: Send + Sync {
     fn held(&self, tick: &Stmt) -> &[(Value, u32)];
     /// If not, `random` gives zeros.
     fn has_randomness(&self) -> bool;
+    /// If so, an edge holds only the ticks that its operation has had before it. There is then
+    /// also one before each wait of a unit, and at the end of its operation.
+    fn tells_time(&self) -> bool {
+        false
+    }
 }
 
 /// Specialises `body`. The inputs after those in `known` are supplied at run time.

@@ -68,6 +68,7 @@ impl Flattener<'_> {
         let Clock { ticks, detached, ticks_at_detach, is_staging } = self.clock;
         let awaited = self.build.select(64, detached, ticks_at_detach, ticks);
         if unit.is_some() || body.is_counted || awaited != Operand::FALSE {
+            self.timed_edge();
             let [earlier, now] = [before, self.hazards].map(|it| (it.usage.loads, it.usage.stores));
             let follows_accesses = detached != Operand::FALSE && earlier != now;
             let values = [awaited, ticks, is_staging].map(|it| Wide::narrow(64, it).into());
@@ -99,6 +100,7 @@ impl Flattener<'_> {
                 self.clock.ticks = self.build.binary(BinaryOp::Add, 64, ticks, Operand::Const(1));
             }
             Stmt::Ticks(count) => {
+                self.timed_edge();
                 let count = frame.get(*count).wide.low();
                 self.clock.ticks = self.build.binary(BinaryOp::Add, 64, ticks, count);
             }
@@ -129,8 +131,15 @@ impl Flattener<'_> {
         is_timed
     }
 
+    fn timed_edge(&mut self) {
+        if self.site.probing.is_some_and(|it| it.tells_time()) {
+            self.build.ops.push(Op::Edge { guard: self.guard, held: vec![(0, self.clock.ticks)] });
+        }
+    }
+
     fn edge(&mut self, frame: &Frame, tick: &Stmt) {
-        if let Some(probing) = self.site.probing {
+        self.timed_edge();
+        if let Some(probing) = self.site.probing.filter(|it| !it.tells_time()) {
             let limbs = |&(value, first): &(Value, u32)| {
                 (first..).zip(frame.get(value).wide.limbs.iter().copied())
             };

@@ -46,6 +46,7 @@ pub(super) const INTERRUPT: usize = 3;
 pub(super) const LOAD: usize = 6;
 pub(super) const STORE: usize = 7;
 pub(super) const ATOMIC: usize = 8;
+pub(super) const BRANCH: usize = 9;
 pub(super) const MULH: usize = 13;
 pub(super) const DIV: usize = 14;
 pub(super) const FENCE_I: usize = 19;

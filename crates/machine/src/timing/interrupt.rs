@@ -3,7 +3,7 @@
 //! Either decode takes the interrupt in place of its instruction, even while the one before still
 //! runs, or the core takes it as soon as no instruction is running, without waiting for a fetch.
 
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Phase};
 use super::overlapped::REFILL_CYCLES;
 use super::pipeline::Execution;
 use super::{Cause, Facts, Pipeline, PipelineState};
@@ -54,6 +54,7 @@ impl Pipeline {
         if let Some(flight) = state.scoreboard.flight.filter(|_| is_csr_access) {
             next = next.max(i32::from(flight.due) + 2);
         }
+        ledger.phase = Phase::Refill;
         ledger.book(Cause::Trap, next - execution.cycles);
 
         let mut after = PipelineState { blocked: 0, is_interruptible: false, ..state };

@@ -8,7 +8,7 @@
 use coresweep_core_file::{CacheKeys, Misaligned, Port, Region};
 use coresweep_ir::Usage;
 
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Phase};
 use super::pipeline::Execution;
 use super::stages::{BUS_CYCLES, DECODE, Request, Run, Slot, Stages};
 use super::{Cause, Detours, Facts, Pipeline, PipelineState};
@@ -33,6 +33,7 @@ impl Pipeline {
         }
         (0..self.memory.pipeline_fetch_wait(facts.address))
             .for_each(|_| run.pass(Cause::Fetch, ledger));
+        ledger.phase = Phase::Operands;
         if let Some((ready, cause)) = state.scoreboard.last_hazard(&self.rules, class, usage) {
             while run.moves < ready {
                 run.note_halt(ledger);
@@ -41,6 +42,7 @@ impl Pipeline {
         }
 
         let entered = run.now;
+        ledger.phase = Phase::Admission;
         let drains = self.timing_of(facts.class).drains;
         let must_wait = |it: &Slot| drains || facts.offload.is_some() && it.has_side_effect;
         while run.stages.any(must_wait) {
@@ -49,10 +51,11 @@ impl Pipeline {
             run.note_halt(ledger);
         }
         let issue = run.now;
+        ledger.phase = Phase::Execution;
 
         // A class's own cycles pass in the memory stage.
         let halts = (class.cycles - self.base_cycles()).max(0) * i32::from(execution.completes);
-        ledger.0[class.cause] -= u64::from(halts.unsigned_abs());
+        ledger.unbook(class.cause, halts);
         let is_queued = self.memory.data_cache.writes_through() && execution.completes;
         let further_stores = usage.certain.stores.saturating_sub(1) as i32 * i32::from(is_queued);
         ledger.book(Cause::DataMemory, further_stores * word_cycles);
@@ -92,6 +95,7 @@ impl Pipeline {
             // A reader waits for every write on its way, even one that a later write replaces.
             scoreboard.keep_later(&older);
         }
+        ledger.phase = Phase::Refill;
         if let Some((penalty, cause)) = execution.redirect.filter(|it| it.0 > 0) {
             let strays = detours.has(Detours::STRAY_MISS) && penalty >= DECODE;
             let fills = strays && !run.has_filled_early(entered, line_fill, ledger);

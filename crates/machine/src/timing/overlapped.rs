@@ -5,7 +5,7 @@
 
 use super::class::INTERRUPT;
 use super::cvxif::Admission;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Phase};
 use super::pipeline::Execution;
 use super::prefetch::{FrontEnd, Placement};
 use super::scoreboard::{Flight, Scoreboard};
@@ -33,6 +33,7 @@ impl Pipeline {
         let mut front = self.front_end(&state, wait);
         let decoded = self.fetch_into_decode(&state, front.as_mut(), facts, wait, ledger);
         let at_decode = front.clone();
+        ledger.phase = Phase::Operands;
         let is_stopped = self.settle_meeting(&mut state, facts, decoded) && decoded <= 0;
         ledger.book(Cause::Float, is_stopped.into());
         let issue = self.issue(&state.scoreboard, facts, decoded.max(is_stopped.into()), ledger);
@@ -53,7 +54,11 @@ impl Pipeline {
         let flight = state.scoreboard.flight;
         let queued = flight.zip(execution.lag).map_or(0, |(it, lag)| it.wait(issue, lag));
         let cycles = (halted.max(queued) + execution.cycles).max(1 + i32::from(is_late));
-        ledger.book(class.cause, cycles - execution.cycles);
+        ledger.phase = Phase::Admission;
+        ledger.book(class.cause, halted);
+        ledger.phase = Phase::Execution;
+        ledger.book(class.cause, cycles - execution.cycles - halted);
+        ledger.phase = Phase::Refill;
         let end = issue + cycles;
 
         if let Some(front) = front.as_mut().filter(|_| class.cause == Cause::Sleep) {

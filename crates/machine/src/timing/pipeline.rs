@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::class::{self, ALU, CUSTOM, Class, Expression, FENCE_I, INTERRUPT, TRAP, TRAP_RETURN};
 use super::foresight::Foresight;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Phase};
 use super::offload::Port;
 use super::prefetch::Prefetch;
 use super::scoreboard::Scoreboard;
@@ -315,27 +315,36 @@ impl Pipeline {
     }
 
     pub fn step(&self, state: PipelineState, facts: &Facts, outcome: Outcome) -> Transition {
-        let mut ledger = Ledger::default();
-        let execution = self.execute(facts, outcome, &mut ledger);
+        self.step_on(state, facts, outcome, &mut Ledger::default())
+    }
+
+    pub(super) fn step_on(
+        &self,
+        state: PipelineState,
+        facts: &Facts,
+        outcome: Outcome,
+        ledger: &mut Ledger,
+    ) -> Transition {
+        let execution = self.execute(facts, outcome, ledger);
+        ledger.phase = Phase::Fetch;
         let (next, issue, window) = match (self.rules.kind, outcome.interrupt) {
             (PipelineKind::Overlapped, None) => {
-                self.overlap(state, facts, &execution, outcome.held, &mut ledger)
+                self.overlap(state, facts, &execution, outcome.held, ledger)
             }
             (PipelineKind::Lockstep, _) => {
-                let (next, issue) =
-                    self.march(state, facts, &execution, outcome.detours, &mut ledger);
+                let (next, issue) = self.march(state, facts, &execution, outcome.detours, ledger);
                 (next, issue, 0)
             }
             (PipelineKind::Overlapped, Some(at)) => {
-                (self.interrupt(state, facts, at.into(), &execution, &mut ledger), 0, 0)
+                (self.interrupt(state, facts, at.into(), &execution, ledger), 0, 0)
             }
             (PipelineKind::Sequential, _) => {
-                let (next, issue) = self.sequence(state, facts, &execution, &mut ledger);
+                let (next, issue) = self.sequence(state, facts, &execution, ledger);
                 (next, issue, 0)
             }
         };
         let [issue_delay, interrupt_window] = [issue, window].map(i32::unsigned_abs);
-        Transition { next, stalls: ledger.0, issue_delay, interrupt_window }
+        Transition { next, stalls: ledger.stalls, issue_delay, interrupt_window }
     }
 
     pub(super) fn timing_of(&self, class: ClassId) -> &Class {

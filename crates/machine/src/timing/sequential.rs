@@ -3,7 +3,7 @@
 //! The next word is fetched while an instruction runs, so a long instruction hides its wait states,
 //! unless it needs the port itself. The rest of a straddling instruction is fetched only afterwards.
 
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Phase};
 use super::pipeline::Execution;
 use super::prefetch::Placement;
 use super::{Cause, Facts, Pipeline, PipelineState};
@@ -26,7 +26,9 @@ impl Pipeline {
             ledger.book(Cause::MisalignedFetch, again);
             decoded += again;
         }
+        ledger.phase = Phase::Operands;
         let issue = self.issue(&state.scoreboard, facts, decoded, ledger);
+        ledger.phase = Phase::Refill;
 
         let uses_port = facts.usage.loads > 0 || facts.usage.stores > 0;
         let mut hidden = if uses_port { 0 } else { execution.cycles - self.base_cycles() };

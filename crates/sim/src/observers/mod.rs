@@ -5,18 +5,15 @@ mod recorder;
 mod rtl_trace;
 mod run_out;
 mod spike_log;
-mod stacks;
-mod trace;
 
 pub use comparison::{ClassError, Comparison, Difference, Moment, Path};
-use coresweep_machine::timing::{Cause, Stalls};
+use coresweep_machine::timing::{Cause, Course, Delay, Phase, Stalls};
 use coresweep_spec::Isa;
 pub use recorder::Recorder;
 pub use rtl_trace::{Log, RtlTrace, read_rtl_trace};
-pub use stacks::Stacks;
-pub use trace::{TRACE_HEADING, trace_line};
 
-use crate::{Decoded, Sim, Stop};
+use crate::waves::Waves;
+use crate::{Change, Decoded, Probe, Sim, StepId, Stop};
 
 /// An instruction that has just taken time. It may have trapped or been skipped.
 pub struct Executed<'a> {
@@ -32,6 +29,36 @@ pub struct Executed<'a> {
     pub stalls: Stalls,
     /// The state before it.
     pub old_slots: &'a [u64],
+    pub step: StepId,
+    /// What units and devices have done meanwhile, and what an operation that it began is going to
+    /// do. Empty unless [`Sim::time_changes`] has asked for it.
+    pub changes: &'a [Change],
+}
+
+impl Executed<'_> {
+    /// The timing function's account of it, with its holds: the delays add up to `stalls`.
+    pub fn course(&self) -> Course {
+        let ledger = &self.sim.ledger;
+        let mut course = ledger.course(self.decoded, self.step);
+        for (cause, all) in self.stalls {
+            let phase = match cause {
+                Cause::InstructionCache => Phase::Fetch,
+                Cause::UnitBusy => Phase::Admission,
+                _ => Phase::Execution,
+            };
+            match all.checked_sub(ledger[self.step].stalls[cause]) {
+                Some(0) => {}
+                Some(cycles) => course.delays.push(Delay { phase, cause, cycles }),
+                // The run has ended within its cycles.
+                None => {
+                    course.delays.retain(|it| it.cause != cause);
+                    course.delays.extend((all > 0).then_some(Delay { phase, cause, cycles: all }));
+                }
+            }
+        }
+        course.delays.sort_by_key(|it| it.phase);
+        course
+    }
 }
 
 impl Sim {
@@ -41,16 +68,21 @@ impl Sim {
         cycle_limit: u64,
         mut observer: impl FnMut(&Executed) -> Option<Stop>,
     ) -> Stop {
-        let mut old_slots = Vec::new();
+        let (mut old_slots, mut waves) = (Vec::new(), Waves::default());
+        let is_timed = self.hart.tells_time();
         self.run_with(cycle_limit, |sim, _| {
             if let Err(stop) = sim.declutter() {
                 return Some(stop);
             }
             sim.hart.state_slots().clone_into(&mut old_slots);
             let start = sim.ledger.cycles();
-            let stop = sim.step().err();
-            let Some((site, step)) = sim.record.step else { return stop };
-            let step = &sim.ledger[step];
+            let probe = is_timed.then(|| {
+                waves.begin(&old_slots);
+                &mut waves as &mut dyn Probe
+            });
+            let stop = sim.step_probed(probe).err();
+            let Some((site, id)) = sim.record.step else { return stop };
+            let step = &sim.ledger[id];
             let mut stalls = *step.stalls;
             sim.record.holds.iter().for_each(|&(cause, cycles)| stalls[cause] += cycles);
             let fetching = stalls[Cause::InstructionCache] - step.stalls[Cause::InstructionCache];
@@ -65,6 +97,8 @@ impl Sim {
                 end,
                 stalls,
                 old_slots: &old_slots,
+                step: id,
+                changes: &waves.changes,
             };
             observer(&executed).or(stop)
         })

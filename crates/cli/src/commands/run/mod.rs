@@ -1,20 +1,19 @@
 //! `coresweep run`: one program on one machine.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+mod tracing;
+
 use std::process::ExitCode;
 
 use clap::Args;
-use coresweep_sim::observers::{TRACE_HEADING, trace_line};
-use coresweep_sim::{Output, Stop};
+use coresweep_sim::Output;
 use coresweep_source::{Files, Result};
-use coresweep_workload::{Measurement, Status};
+use coresweep_workload::Status;
 
-use crate::job::{Job, ProgramArguments, UntilArgument};
+use crate::job::{ProgramArguments, UntilArgument};
 use crate::run_report::{Report, exit_code, failure, summary};
 use crate::status::exit_status;
 use crate::{gdb, terminal};
+use tracing::TraceArguments;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -27,9 +26,8 @@ pub struct Arguments {
     /// Wait for GDB on this port of 127.0.0.1; 0 takes any free one
     #[arg(long, value_name = "PORT")]
     gdb: Option<u16>,
-    /// Write a line for each instruction: cycle, address, disassembly, writes and stalls
-    #[arg(long, value_name = "FILE", conflicts_with = "gdb")]
-    trace: Option<PathBuf>,
+    #[command(flatten)]
+    trace: TraceArguments,
     #[command(flatten)]
     until: UntilArgument,
     #[command(flatten)]
@@ -40,16 +38,20 @@ impl Arguments {
     pub fn execute(self, files: &Files) -> Result<ExitCode> {
         let output = if self.json { Output::Capture } else { Output::Inherit };
         let job = self.until.load(self.program, files, output)?;
-        let measured = match (self.gdb, &self.trace) {
+        let mut notes = Vec::new();
+        let measured = match (self.gdb, &self.trace.path) {
             (Some(port), _) => {
                 let mut run = job.start()?;
                 let stop = gdb::serve(&mut run, &job.machine, port)?;
                 run.finish(stop)?
             }
-            (None, Some(path)) => trace(files, &job, path)?.mean(),
+            (None, Some(path)) => {
+                let (measured, warning) = self.trace.run(path, &job, files)?;
+                notes.extend(warning.map(|warning| format!("warning: {warning}")));
+                measured.mean()
+            }
             (None, None) => job.run_each(|run| Ok(run.resume(u64::MAX)))?.mean(),
         };
-        let mut notes = Vec::new();
         if self.json {
             terminal::print_json(&Report::new(&job, &measured)?)?;
             notes.extend(measured.warnings.iter().map(|warning| format!("warning: {warning}")));
@@ -66,23 +68,4 @@ impl Arguments {
         notes.into_iter().for_each(terminal::note);
         Ok(exit_status(exit_code(&measured.status)).into())
     }
-}
-
-fn trace(files: &Files, job: &Job, path: &Path) -> Result<Measurement> {
-    let unwritable = |error| terminal::unwritable(path, &error);
-    let mut file = None;
-    job.run_each(|run| {
-        // Only now have the sources been read.
-        files.refuse_overwrite(path)?;
-        let file = match &mut file {
-            Some(file) => file,
-            None => file.insert(BufWriter::new(File::create(path).map_err(unwritable)?)),
-        };
-        writeln!(file, "{TRACE_HEADING}").map_err(unwritable)?;
-        let stop = run.observe(|executed, _| {
-            writeln!(file, "{}", trace_line(executed)).err().map(unwritable).map(Stop::Fault)
-        });
-        file.flush().map_err(unwritable)?;
-        Ok(stop)
-    })
 }

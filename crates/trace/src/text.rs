@@ -1,23 +1,55 @@
 //! A line of text for each instruction.
 
+use std::io::{self, Write};
+use std::ops::Range;
+
 use coresweep_ir::{Bits, StateId, StateKind};
+use coresweep_sim::observers::Executed;
+use coresweep_sim::{Sim, Transfer};
 
-use super::Executed;
+use crate::sink::Sink;
 
-pub const TRACE_HEADING: &str =
-    "#    cycle address   instruction                        writes | stalls";
+const HEADING: &str = "#    cycle address   instruction                        writes | stalls";
 
-/// It begins with `cycle address`, like a trace that `compare` reads.
-pub fn trace_line(executed: &Executed) -> String {
-    let Executed { sim, decoded, issue, stalls, .. } = executed;
-    let writes = [written_state(executed), stores(executed)].concat().join(" ");
-    let stalls = stalls.iter().filter(|(_, cycles)| **cycles > 0);
-    let stalls: Vec<String> = stalls.map(|(cause, cycles)| format!("{cause}={cycles}")).collect();
-    let bar = if stalls.is_empty() { "" } else { " | " };
-    let (pc, text) = (decoded.pc, sim.disassemble(decoded.pc));
-    format!("{issue:>10} {pc:08x}  {text:<34} {writes}{bar}{}", stalls.join(" "))
-        .trim_end()
-        .to_owned()
+pub struct Text<'a> {
+    out: &'a mut dyn Write,
+    cycles: Range<u64>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(out: &'a mut dyn Write, cycles: Range<u64>) -> io::Result<Text<'a>> {
+        writeln!(out, "{HEADING}")?;
+        Ok(Text { out, cycles })
+    }
+}
+
+impl Sink for Text<'_> {
+    /// A line begins with `cycle address`, like a trace that `compare` reads.
+    fn see(&mut self, executed: &Executed, is_inside: bool) -> io::Result<()> {
+        let (issue, pc) = (executed.issue, executed.decoded.pc);
+        if !is_inside || !self.cycles.contains(&issue) {
+            return Ok(());
+        }
+        let (text, writes, stalls) =
+            (executed.sim.disassemble(pc), writes(executed), stalls(executed));
+        let line = format!("{issue:>10} {pc:08x}  {text:<34} {writes}{stalls}");
+        writeln!(self.out, "{}", line.trim_end())
+    }
+
+    fn finish(&mut self, _: &mut Sim) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn writes(executed: &Executed) -> String {
+    [written_state(executed), stores(executed)].concat().join(" ")
+}
+
+/// Such as ` | load_use=1 jump=2`, or nothing.
+pub fn stalls(executed: &Executed) -> String {
+    let stalls = executed.stalls.iter().filter(|(_, cycles)| **cycles > 0);
+    let stalls = String::from_iter(stalls.map(|(cause, cycles)| format!(" {cause}={cycles}")));
+    if stalls.is_empty() { stalls } else { format!(" |{stalls}") }
 }
 
 /// What has changed, and the core's registers that were written even if they have not.
@@ -50,7 +82,7 @@ fn written_state(&Executed { sim, decoded, retired, old_slots, .. }: &Executed) 
 
 fn stores(&Executed { sim, .. }: &Executed) -> Vec<String> {
     let stores = sim.record().transfers.iter().filter(|transfer| transfer.access.is_store);
-    let describe = |store: &crate::Transfer| {
+    let describe = |store: &Transfer| {
         let space = &sim.isa().layout()[store.access.space];
         let address = Bits::new(space.address_bits, store.address);
         format!("{}[{address}]={}", space.name, Bits::new(store.access.width, store.value))

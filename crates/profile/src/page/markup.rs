@@ -1,0 +1,70 @@
+//! What the parts of the page share. All text from a program or a user goes through [`text`].
+
+use std::borrow::Cow;
+
+use coresweep_machine::timing::Cause;
+use coresweep_sim::Tally;
+
+/// Safe in an element, and in an attribute within double quotes.
+pub fn text(text: &str) -> Cow<'_, str> {
+    html_escape::encode_double_quoted_attribute(text)
+}
+
+/// With commas between its thousands.
+pub fn number(value: u64) -> String {
+    let digits = value.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    Vec::from_iter(groups).join(",")
+}
+
+pub fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// The class that gives its colour.
+pub fn family(cause: Cause) -> &'static str {
+    use Cause::*;
+    match cause {
+        Fetch | MisalignedFetch | InstructionCache => "fetch",
+        LoadUse | DataHazard | JumpRegister => "hazard",
+        DataMemory | MisalignedData | DataCache | Bus => "memory",
+        TakenBranch | Jump | Mispredict | Skip | Fence | Trap | Sleep => "control",
+        Execute | Shift | Multiply | Divide | Float | Csr | Extension | UnitBusy => "unit",
+    }
+}
+
+/// The largest first.
+pub fn causes(tally: &Tally) -> Vec<(Cause, u64)> {
+    let mut causes = Vec::from_iter(tally.stalls.into_iter().filter(|it| it.1 > 0));
+    causes.sort_by_key(|it| std::cmp::Reverse(it.1));
+    causes
+}
+
+/// Each cause by name, with its colour and its cycles.
+pub fn stalls(causes: impl IntoIterator<Item = (Cause, u64)>) -> String {
+    let chip = |(cause, cycles)| {
+        format!("<span class=\"chip {}\">{cause} {}</span>", family(cause), number(cycles))
+    };
+    Vec::from_iter(causes.into_iter().map(chip)).join(" ")
+}
+
+/// As wide as its cell for `longest` cycles, and divided by cause.
+pub fn bar(tally: &Tally, longest: u64) -> String {
+    let stalls = causes(tally).into_iter().map(|(cause, cycles)| (family(cause), cycles));
+    let parts = [("work", tally.instructions)].into_iter().chain(stalls).filter(|it| it.1 > 0);
+    let part =
+        |(class, cycles)| format!("<i class={class} style=width:{}></i>", share(cycles, longest));
+    format!("<span class=bar aria-hidden=true>{}</span>", String::from_iter(parts.map(part)))
+}
+
+/// Headings that begin with `#` are of numbers.
+pub fn table(label: &str, class: &str, headings: &[&str], rows: &str) -> String {
+    let heading = |name: &&str| match name.strip_prefix('#') {
+        Some(name) => format!("<th scope=col class=n>{name}"),
+        None => format!("<th scope=col>{name}"),
+    };
+    let (label, headings) = (text(label), String::from_iter(headings.iter().map(heading)));
+    format!(
+        "<table class=\"{class}\" aria-label=\"{label}\">\n<thead><tr>{headings}\n<tbody>\n{rows}</table>\n"
+    )
+}
