@@ -1,4 +1,4 @@
-//! What `apply` and `discover` share.
+//! What `apply`, `build` and `discover` share.
 
 use std::path::Path;
 

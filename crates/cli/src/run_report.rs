@@ -1,6 +1,8 @@
 //! The result of one run, as the library returns it and `run` prints it.
 
+use coresweep_explore::Metric;
 use coresweep_machine::Machine;
+use coresweep_report::Unit;
 use coresweep_sim::Tally;
 use coresweep_source::{Error, Result};
 use coresweep_workload::{Measurement, Status, TaskFigures};
@@ -149,10 +151,10 @@ fn unless_text(bytes: &[u8]) -> Option<String> {
 fn cost_rows(machine: &Machine, measured: &Measurement) -> Option<Vec<Vec<String>>> {
     let costs = Costs::new(machine, measured).ok()?;
     let (hardware, speed) = (costs.area(), costs.speed());
-    let clock = hardware.clock;
+    let (clock, unit) = (hardware.clock, Unit::fitting(Metric::TimeNs, [speed.time_ns]));
     let mut rows = vec![
         vec!["  clock ps".into(), clock.period_ps.to_string(), clock.remark()],
-        vec!["  time ns".into(), format!("{:.0}", speed.time_ns)],
+        vec![format!("  time {}", unit.symbol), unit.text(speed.time_ns).replace(',', "")],
     ];
     if let (Some(mbps), Some(per_kge)) = (speed.throughput_mbps, speed.throughput_per_kge) {
         let (bytes, kge) = (measured.processed_bytes?, hardware.total_kge);

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use comfy_table::{CellAlignment, Table, presets};
+pub use coresweep_report::columns;
 use coresweep_source::{Error, Result};
 use serde::Serialize;
 
@@ -31,17 +31,4 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Error {
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(text: impl Display) {
     writeln!(io::stderr(), "{text}").ok();
-}
-
-/// Lines up rows in columns, without rules. The columns in `numeric` are aligned to the right.
-pub fn columns(rows: impl IntoIterator<Item = Vec<String>>, numeric: &[usize]) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if numeric.contains(&index) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
 }

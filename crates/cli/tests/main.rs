@@ -29,6 +29,7 @@ mod mips;
 mod new;
 mod observers;
 mod own_files;
+mod page;
 mod papers;
 mod pi16;
 mod pi16_paper;

@@ -30,6 +30,7 @@ pub use limits::Limits;
 pub use point::{Instruction, Point};
 use rayon::prelude::*;
 pub use text::NAME;
+pub use text::flow::{FlowNode, Role};
 
 use crate::mine::Mine;
 use crate::room::Room;

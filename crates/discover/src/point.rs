@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::design::Design;
 use crate::limits::Limits;
 use crate::mine::Mine;
+use crate::text::flow::{FlowNode, data_flow};
 use crate::workbench::Workbench;
 
 /// How many of an instruction's places are named.
@@ -33,7 +34,7 @@ pub struct Point {
     pub limits: Limits,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Instruction {
     pub mnemonic: String,
     pub sites: usize,
@@ -42,6 +43,7 @@ pub struct Instruction {
     pub share: f64,
     /// The functions and lines that gain most.
     pub origins: Vec<String>,
+    pub data_flow: Vec<FlowNode>,
 }
 
 impl Point {
@@ -79,7 +81,7 @@ impl Point {
                 .then(|| mine.weight * (ratio * bench.period_ps() / area.clock.period_ps).ln())
         };
         let speedup = mines.iter().zip(&runs).map(logarithm).sum::<Option<f64>>().map(f64::exp);
-        let instructions = instructions(mines, &description.mnemonics, &rewritten);
+        let instructions = instructions(mines, &set, &description.mnemonics, &rewritten);
         let added_kge = bench.added_kge(&area);
         let programs = mines.iter().map(|it| it.subject.workload.name.as_str()).join(", ");
         let outcome = speedup
@@ -121,7 +123,12 @@ fn rewrite(
     Ok(rewritten)
 }
 
-fn instructions(mines: &[Mine], mnemonics: &[String], rewritten: &[Rewritten]) -> Vec<Instruction> {
+fn instructions(
+    mines: &[Mine],
+    set: &[Design],
+    mnemonics: &[String],
+    rewritten: &[Rewritten],
+) -> Vec<Instruction> {
     let sites = |number: usize| {
         let each = mines.iter().zip(rewritten);
         each.flat_map(move |(mine, it)| {
@@ -147,6 +154,7 @@ fn instructions(mines: &[Mine], mnemonics: &[String], rewritten: &[Rewritten]) -
             executions: sites(number).map(|it| it.1.executions).sum(),
             share: sites(number).map(|it| it.2).sum::<f64>() / total.max(f64::MIN_POSITIVE),
             origins,
+            data_flow: data_flow(&set[number].candidate),
         }
     };
     mnemonics.iter().enumerate().map(instruction).collect()

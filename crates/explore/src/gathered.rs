@@ -1,5 +1,6 @@
 //! Results from runs that were made elsewhere than in a sweep.
 
+use coresweep_discover::Instruction;
 use coresweep_energy::Rates;
 use coresweep_machine::Machine;
 use coresweep_source::Result;
@@ -12,6 +13,7 @@ use crate::{Design, Invocation, Outcome, Outline, Point, Results, measure};
 pub struct Gathered<'a> {
     pub design: Design,
     pub machine: &'a Machine,
+    pub instructions: Vec<Instruction>,
     pub runs: Vec<GatheredRun<'a>>,
 }
 
@@ -25,8 +27,9 @@ pub struct GatheredRun<'a> {
 impl Results {
     /// The first machine is the baseline.
     pub fn gather(outline: Outline, all: Vec<Gathered>) -> Result<Results> {
-        let (mut designs, mut points) = (Vec::new(), Vec::new());
-        for (index, Gathered { design, machine, runs }) in all.into_iter().enumerate() {
+        let (mut designs, mut discovered, mut points) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, Gathered { design, machine, instructions, runs }) in all.into_iter().enumerate()
+        {
             let synthesis = coresweep_hw::synthesise(machine)?;
             let hardware = Some(
                 hardware::priced(machine, Added::of(&synthesis.report), &Supplied::default())
@@ -37,6 +40,7 @@ impl Results {
                 measure::priced_figures(machine, &synthesis, &rates, measured, &outline)
             };
             designs.push(Design { hardware, ..design });
+            discovered.push(instructions);
             points.extend(runs.into_iter().map(
                 |GatheredRun { workload, variant, invocation, measured }| Point {
                     machine: index,
@@ -55,6 +59,6 @@ impl Results {
                 },
             ));
         }
-        Ok(Results::new(outline, designs, points))
+        Ok(Results { discovered, ..Results::new(outline, designs, points) })
     }
 }

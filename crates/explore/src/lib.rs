@@ -26,9 +26,9 @@ pub use output::write_file;
 pub use paper::{Basis, Compared, Comparison, Derived, Reproduction, paper_schema, reproduce};
 pub use plan::{Census, Plan};
 pub use results::{
-    AreaItem, Better, CloseCall, Definition, Design, Detail, Figures, Front, Hardware, IdleAxis,
-    Invocation, Metric, Model, Outcome, Outline, Point, Ranking, Results, Settings, Standing,
-    TIMES, TimeGap, Value,
+    AreaItem, Better, CloseCall, Definition, Design, Detail, Figures, Front, Functions, Hardware,
+    IdleAxis, Invocation, MOST_FUNCTIONS, Metric, Model, Names, Outcome, Outline, Point, Ranking,
+    Results, Settings, Standing, TIMES, TimeGap, Value,
 };
 pub use shard::{Part, Shard, merge};
 pub use slurm::{Event, JobArray};

@@ -11,7 +11,7 @@ use coresweep_workload::{BuildSettings, InputValue, Measurement, RunOptions, Var
 
 use crate::results::{INPUT_AXIS, thousandths};
 use crate::store::digest;
-use crate::{Design, Detail, Figures, Metric, Outline, Settings, Study, Value};
+use crate::{Design, Detail, Figures, Functions, Metric, Outline, Settings, Study, Value};
 
 /// Builds a design whose paths are relative to the file `origin`.
 pub fn build(workshop: &mut Workshop, origin: &Location, design: &Design) -> Result<Machine> {
@@ -78,6 +78,7 @@ pub fn figures(measured: &Measurement) -> Figures {
         counts: Metric::all().filter_map(|it| Some((it, it.count_in(measured)?))).collect(),
         processed_bytes: measured.processed_bytes.map(|bytes| bytes as f64),
         stalls: measured.region.stalls.into_iter().filter(|&(_, cycles)| cycles > 0).collect(),
+        functions: Functions::costliest(&measured.functions),
         detail: Detail::of(measured),
         ..Figures::default()
     }

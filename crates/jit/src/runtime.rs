@@ -139,10 +139,10 @@ host_function! {
 }
 
 host_function! {
-    fn conclude(mailbox: &mut Mailbox) -> u64 {
+    fn conclude(mailbox: &mut Mailbox, address: u64) -> u64 {
         mailbox.ledger().shadows.as_mut().map_or(0, |shadows| {
             shadows.calls += 1;
-            shadows.conclude().into()
+            shadows.conclude(address as u32).into()
         })
     }
 }

@@ -15,7 +15,7 @@ pub struct Column<'a> {
     pub cell: Box<dyn Fn(Row) -> Value + 'a>,
 }
 
-fn column<'a>(name: impl Into<Cow<'a, str>>, cell: impl Fn(Row) -> Value + 'a) -> Column<'a> {
+pub fn column<'a>(name: impl Into<Cow<'a, str>>, cell: impl Fn(Row) -> Value + 'a) -> Column<'a> {
     Column { name: name.into(), cell: Box::new(cell) }
 }
 
@@ -42,7 +42,7 @@ pub fn columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>
     let metric = |metric: Metric| {
         column(metric.key(), move |row| match row.value(metric) {
             Some(count) if metric.definition().is_whole => json!(count as u64),
-            value => json!(value),
+            value => json!(value.map(|it| metric.in_files(it))),
         })
     };
     let mut columns = vec![
@@ -109,5 +109,8 @@ pub fn detailed_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<C
     let command =
         move |row: Row| json!((!is_mean).then(|| row.point.command(&results.study, row.design)));
     columns.push(column("command", command));
+    columns.push(column("functions", |row| {
+        json!(row.point.outcome.figures().map(|it| &it.functions))
+    }));
     columns
 }

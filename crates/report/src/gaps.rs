@@ -12,8 +12,11 @@ const MOST_NAMED: usize = 4;
 pub fn failed_sentence(view: FrontView) -> Option<String> {
     let failed = view.failed();
     let name = |&row: &Row| {
-        let workload =
-            if view.is_overall() { format!("{}, ", row.point.workload) } else { String::new() };
+        let workload = if view.is_overall() {
+            format!("{}, ", view.results.names.of(&row.point.workload))
+        } else {
+            String::new()
+        };
         format!("{} ({workload}{})", point_name(view.results, row), row.point.outcome.status())
     };
     let named = Vec::from_iter(failed.iter().take(MOST_NAMED).map(name)).join("; ");

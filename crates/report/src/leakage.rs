@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
 use coresweep_leakage::{Assessment, Leak, Order};
 use coresweep_taint::{Instruction, Verdict};
 
+use crate::grid::columns;
 use crate::plot::{Figure, LeakagePlot};
 use crate::sentences::{place, set_up, verdict};
 use crate::text::{count, number, paragraph, printable};
@@ -112,18 +112,14 @@ fn table<'a, const N: usize>(
     if rows.len() == left_out {
         return String::new();
     }
-    let mut table = Table::new();
     let headings = headings.into_iter().chain(["address", "instruction", "function"]);
-    table.load_style(presets::NOTHING).add_row(headings.collect::<Vec<_>>());
+    let mut table = vec![Vec::from_iter(headings.map(String::from))];
     for (cells, Instruction { address, function, text, line }) in rows.take(top) {
         let line = line.as_ref().map_or(String::new(), |line| format!(" ({line})"));
         let place =
             [format!("{address:08x}"), printable(text), printable(&format!("{function}{line}"))];
-        table.add_row([&cells[..], &place].concat());
+        table.push([&cells[..], &place].concat());
     }
-    for column in table.column_iter_mut().take(N) {
-        column.set_cell_alignment(CellAlignment::Right);
-    }
-    let rest = if left_out > 0 { format!(" ({left_out} more)\n") } else { String::new() };
-    format!("\n{}\n{rest}", table.trim_fmt())
+    let rest = if left_out > 0 { format!("({left_out} more)\n") } else { String::new() };
+    format!("\n{}\n{rest}", columns(table, &Vec::from_iter(0..N)))
 }

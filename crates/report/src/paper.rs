@@ -3,7 +3,8 @@
 use coresweep_explore::{Comparison, Reproduction};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::table::{Align, Table};
+use crate::grid::Align;
+use crate::table::Table;
 use crate::text::{count, number, paragraph};
 
 pub fn comparison(paper: &Reproduction) -> String {

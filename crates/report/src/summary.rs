@@ -6,9 +6,11 @@ use coresweep_explore::{Census, CloseCall, Metric, Results};
 
 use crate::fronts;
 use crate::gaps::idle_axis_sentences;
-use crate::table::{Align, Table};
-use crate::text::{count, figure, number, paragraph};
+use crate::grid::Align;
+use crate::table::Table;
+use crate::text::{count, number, paragraph};
 use crate::trust::{labels, trust_sentence};
+use crate::unit::Unit;
 use crate::view::{Focus, FrontView, Row, machine_name};
 
 const MOST_ROWS: usize = 24;
@@ -107,10 +109,12 @@ fn close_call(results: &Results, call: &CloseCall) -> String {
 
 pub fn close_call_sentence(results: &Results, call: &CloseCall) -> String {
     let [smaller, larger] = call.machines.map(|it| machine_name(results, &results.machines[it]));
-    let gap = match call.time {
-        Some(gap) => format!("{} ± {} ns", number(gap.difference_ns, 0), number(gap.error_ns, 0)),
-        None => format!("{:.2} ± {:.2} kGE", call.difference_kge, call.error_kge),
+    let (metric, gap) = match call.time {
+        Some(gap) => (Metric::TimeNs, [gap.difference_ns, gap.error_ns]),
+        None => (Metric::AreaKge, [call.difference_kge, call.error_kge]),
     };
+    let unit = Unit::fitting(metric, gap);
+    let gap = format!("{} {}", gap.map(|it| unit.text(it)).join(" ± "), unit.symbol);
     format!("{smaller} and {larger} are too close to call: {gap} apart.")
 }
 
@@ -190,8 +194,8 @@ pub fn clock_sentence(results: &Results) -> Option<String> {
 pub fn limits_sentence(results: &Results) -> Option<String> {
     let limits = results.study.limits.iter();
     let bound = |metric: Metric| if metric.more_is_better() { "least" } else { "most" };
-    let limits =
-        limits.map(|(&it, &at)| format!("{} at {} {}", it.key(), bound(it), figure(it, at)));
+    let limits = limits
+        .map(|(&it, &at)| format!("{} at {} {}", it.key(), bound(it), Unit::own(it).text(at)));
     let limits: Vec<String> = limits.collect();
     let past = |row: &Row| row.point.outcome.figures().is_some() && !row.standing.within_limits;
     let past = count(Row::all(results, &results.each).filter(past).count(), "point");
@@ -200,7 +204,10 @@ pub fn limits_sentence(results: &Results) -> Option<String> {
 
 /// The settings that names leave out.
 pub fn fixed_sentence(results: &Results) -> Option<String> {
-    let fixed = Vec::from_iter(results.fixed.iter().map(|(axis, value)| format!("{axis}={value}")));
+    let setting = |(axis, value)| {
+        format!("{}={}", results.study.names.get(axis).unwrap_or(axis), results.names.value(value))
+    };
+    let fixed = Vec::from_iter(results.fixed.iter().map(setting));
     (!fixed.is_empty()).then(|| format!("Throughout: {}.", fixed.join(", ")))
 }
 

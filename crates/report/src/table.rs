@@ -1,14 +1,11 @@
 //! A titled table of text, as a terminal, Markdown and LaTeX each want it.
 
-use comfy_table::{CellAlignment, presets};
+use crate::grid::{Align, Band, Grid};
+use crate::text::{WIDTH, paragraph, printable};
 
-use crate::text::{paragraph, printable};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Align {
-    Left,
-    Right,
-}
+/// The characters that go across a page of two columns, and those between a table's columns.
+const LATEX_WIDTH: usize = 112;
+const LATEX_GAP: usize = 3;
 
 struct Column {
     heading: String,
@@ -20,6 +17,8 @@ struct Column {
 pub struct Table {
     pub title: String,
     columns: Vec<Column>,
+    /// So many of the first columns name a row.
+    pub keys: usize,
     /// A heading for the rows from this one on.
     pub divider: Option<(usize, &'static str)>,
     /// Sentences that stand below it, or in its caption.
@@ -28,7 +27,13 @@ pub struct Table {
 
 impl Table {
     pub fn new(title: impl Into<String>) -> Table {
-        Table { title: title.into(), columns: Vec::new(), divider: None, notes: Vec::new() }
+        Table {
+            title: title.into(),
+            columns: Vec::new(),
+            keys: 1,
+            divider: None,
+            notes: Vec::new(),
+        }
     }
 
     /// Adds a column, unless all its cells are empty.
@@ -48,29 +53,28 @@ impl Table {
         [headings].into_iter().chain((0..length).map(row)).collect()
     }
 
-    fn alignments<T: Copy>(&self, left: T, right: T) -> impl Iterator<Item = T> {
-        self.columns.iter().map(move |it| if it.align == Align::Left { left } else { right })
+    fn grid(&self, spills: bool) -> Grid {
+        let aligns = self.columns.iter().map(|it| it.align).collect();
+        Grid { rows: self.rows(str::to_owned), aligns, keys: self.keys, spills }
     }
 
     pub fn terminal(&self) -> String {
-        let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).add_rows(self.rows(str::to_owned));
-        let alignments = self.alignments(CellAlignment::Left, CellAlignment::Right);
-        for (column, alignment) in table.column_iter_mut().zip(alignments) {
-            column.set_padding((2, 0)).set_cell_alignment(alignment);
-        }
-        let mut lines: Vec<String> = table.lines().map(|it| it.trim_end().to_owned()).collect();
-        // A last column without a heading is a margin for remarks, and the rules stop before it.
-        let has_margin =
-            self.columns.last().is_some_and(|it| it.heading.is_empty() && it.align == Align::Left);
-        let ruled = lines.iter().take(if has_margin { 1 } else { usize::MAX });
-        let width = ruled.map(|line| line.chars().count().saturating_sub(2)).max().unwrap_or(0);
-        if let Some((row, heading)) = self.divider {
-            lines.insert(row + 1, format!("  {:─<width$}", format!("{heading} ")));
-        }
-        lines.insert(lines.len().min(1), format!("  {}", "─".repeat(width)));
+        let grid = self.grid(true);
+        let band = |band: &Band| {
+            // A last column without a heading is a margin for remarks, and the rules stop before it.
+            let is_margin = |it: &Column| it.heading.is_empty() && it.align == Align::Left;
+            let ruled = band.iter().filter(|it| !is_margin(&self.columns[it.0]));
+            let width = ruled.map(|it| it.1 + 2).sum::<usize>().saturating_sub(2);
+            let mut rows = Vec::from_iter((0..grid.rows.len()).map(|row| grid.lines(row, band)));
+            if let Some((row, heading)) = self.divider {
+                rows.insert(row + 1, vec![format!("{:─<width$}", format!("{heading} "))]);
+            }
+            rows.insert(1, vec!["─".repeat(width)]);
+            rows.concat().iter().map(|line| format!("  {line}\n")).collect::<String>()
+        };
+        let bands = Vec::from_iter(grid.bands(WIDTH - 2, 2).iter().map(band));
         let notes: String = self.notes.iter().map(|note| paragraph("  ", note)).collect();
-        format!("{}\n{}\n{notes}", printable(&self.title), lines.join("\n"))
+        format!("{}{}{notes}", paragraph("", &self.title), bands.join("\n"))
     }
 
     pub fn markdown(&self) -> String {
@@ -79,7 +83,8 @@ impl Table {
             rows.insert(row + 1, vec![format!("*{heading}*")]);
             rows[row + 1].resize(self.columns.len(), String::new());
         }
-        rows.insert(1, self.alignments("---", "--:").map(str::to_owned).collect());
+        let rule = |it: &Column| if it.align == Align::Left { "---" } else { "--:" }.to_owned();
+        rows.insert(1, self.columns.iter().map(rule).collect());
         rows.retain(|row| !row.is_empty());
         let lines: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
         let text = |text: &str| markdown_text(&printable(text));
@@ -87,24 +92,47 @@ impl Table {
         format!("## {}\n\n{lines}{notes}", text(&self.title))
     }
 
-    /// A float that needs no package.
+    /// A float that needs no package, and is no wider than a page.
     pub fn latex(&self) -> String {
-        // The braces keep a `[` or `*` at the start of a row from being read as part of the `\\`.
-        let line = |row: &Vec<String>| format!("    {{}}{} \\\\\n", row.join(" & "));
-        let mut lines: Vec<String> = self.rows(latex_text).iter().map(line).collect();
+        let stop = if self.notes.is_empty() { "" } else { ". " };
+        let caption =
+            latex_text(&printable(&format!("{}{stop}{}", self.title, self.notes.join(" "))));
+        let grid = self.grid(false);
+        let bands = grid.bands(LATEX_WIDTH, LATEX_GAP);
+        let tabulars = Vec::from_iter(bands.iter().map(|band| self.tabular(&grid, band)));
+        format!(
+            "\\begin{{table*}}\n  \\centering\\footnotesize\n  \\caption{{{caption}}}\n{}\\end{{table*}}\n",
+            tabulars.join("  \\par\\medskip\n")
+        )
+    }
+
+    fn tabular(&self, grid: &Grid, band: &Band) -> String {
+        let side = |column: usize| if grid.aligns[column] == Align::Left { 'l' } else { 'r' };
+        // The braces keep a `[` or `*` at the start of a line from being read as part of the `\\`.
+        let cell = |row: usize, &column: &(usize, usize)| {
+            let lines = Vec::from_iter(grid.wrapped(row, column).iter().map(|it| latex_text(it)));
+            match &lines[..] {
+                [line] => line.clone(),
+                _ => {
+                    let (side, lines) = (side(column.0), lines.join("\\\\{}"));
+                    format!("\\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{lines}\\end{{tabular}}")
+                }
+            }
+        };
+        let line = |row: usize| {
+            let cells = Vec::from_iter(band.iter().map(|column| cell(row, column)));
+            format!("    {{}}{} \\\\\n", cells.join(" & "))
+        };
+        let mut lines = Vec::from_iter((0..grid.rows.len()).map(line));
         if let Some((row, heading)) = self.divider {
             lines.insert(row + 1, format!("    \\hline\n    \\emph{{{heading}}} \\\\\n"));
         }
         let (headings, body) = (&lines[0], lines[1..].concat());
-        let stop = if self.notes.is_empty() { "" } else { ". " };
-        let caption =
-            latex_text(&printable(&format!("{}{stop}{}", self.title, self.notes.join(" "))));
-        let layout: String = self.alignments('l', 'r').collect();
+        let layout: String = band.iter().map(|it| side(it.0)).collect();
         let layout = if layout.is_empty() { "l" } else { &layout };
         format!(
-            "\\begin{{table*}}\n  \\centering\\footnotesize\n  \\caption{{{caption}}}\n  \
-             \\begin{{tabular}}{{{layout}}}\n    \\hline\n{headings}    \\hline\n{body}    \
-             \\hline\n  \\end{{tabular}}\n\\end{{table*}}\n"
+            "  \\begin{{tabular}}{{{layout}}}\n    \\hline\n{headings}    \\hline\n{body}    \
+             \\hline\n  \\end{{tabular}}\n"
         )
     }
 }
@@ -120,17 +148,31 @@ fn markdown_text(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+/// The characters that LaTeX would not print as they are.
+pub const LATEX_ESCAPES: [(char, &str); 17] = [
+    ('&', r"\&"),
+    ('%', r"\%"),
+    ('$', r"\$"),
+    ('#', r"\#"),
+    ('_', r"\_"),
+    ('{', r"\{"),
+    ('}', r"\}"),
+    ('\\', r"\textbackslash{}"),
+    ('~', r"$\sim$"),
+    ('^', r"\textasciicircum{}"),
+    ('<', r"\textless{}"),
+    ('>', r"\textgreater{}"),
+    ('|', r"\textbar{}"),
+    ('×', r"$\times$"),
+    ('±', r"$\pm$"),
+    ('π', r"$\pi$"),
+    ('μ', r"$\mu$"),
+];
+
 fn latex_text(text: &str) -> String {
-    let escape = |character: char| match character {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
-        '\\' => "\\textbackslash{}".to_owned(),
-        '~' => "$\\sim$".to_owned(),
-        '^' => "\\textasciicircum{}".to_owned(),
-        '<' => "\\textless{}".to_owned(),
-        '>' => "\\textgreater{}".to_owned(),
-        '|' => "\\textbar{}".to_owned(),
-        '×' => "$\\times$".to_owned(),
-        _ => character.to_string(),
+    let escape = |character: char| {
+        let escaped = LATEX_ESCAPES.iter().find(|it| it.0 == character);
+        escaped.map_or(character.to_string(), |it| it.1.to_owned())
     };
     text.chars().map(escape).collect()
 }

@@ -1,12 +1,12 @@
 //! Numbers and names as people read them.
 
-use coresweep_explore::{Metric, TIMES};
+/// The width of prose and tables in a terminal.
+pub const WIDTH: usize = 100;
 
-/// The width to which prose is wrapped in a terminal.
-const WIDTH: usize = 100;
-
-/// A number with commas between its thousands.
+/// A number with commas between its thousands. A half is rounded away from zero, as on the page.
 pub fn number(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    let value = (value * scale).round() / scale;
     let mut text = format!("{value:.decimals$}");
     let first_digit = usize::from(text.starts_with('-'));
     let mut end = text.find('.').unwrap_or(text.len());
@@ -15,13 +15,6 @@ pub fn number(value: f64, decimals: usize) -> String {
         text.insert(end, ',');
     }
     text
-}
-
-pub fn figure(metric: Metric, value: f64) -> String {
-    let definition = metric.definition();
-    let sign = if metric.is_difference() && value >= 0.0 { "+" } else { "" };
-    let unit = if definition.unit == TIMES { TIMES } else { "" };
-    format!("{sign}{}{unit}", number(value, definition.decimals))
 }
 
 /// Such as `1 point` and `2,000 points`.
@@ -48,8 +41,8 @@ mod tests {
 
     #[test]
     fn thousands_are_grouped() {
-        let texts = [(999.0, 0), (1000.0, 0), (-123_456.5, 2), (12_345_678.0, 0)];
-        let expected = ["999", "1,000", "-123,456.50", "12,345,678"];
+        let texts = [(999.0, 0), (1000.0, 0), (-123_456.5, 2), (12_345_678.0, 0), (2.125, 2)];
+        let expected = ["999", "1,000", "-123,456.50", "12,345,678", "2.13"];
         assert_eq!(texts.map(|(value, decimals)| number(value, decimals)), expected);
     }
 }

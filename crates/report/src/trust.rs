@@ -53,7 +53,7 @@ pub fn labels(results: &Results, label: impl Fn(&Design) -> Option<String>) -> S
     }
     groups.sort_by(|_, a, _, b| a.len().cmp(&b.len()));
     let name = |design: &&Design| match by_core[&*design.core].len() {
-        1 => format!("every {}", design.core),
+        1 => format!("every {}", results.names.of(&design.core)),
         _ if design.extensions.is_empty() => format!("plain {}", machine_name(results, design)),
         _ => machine_name(results, design),
     };

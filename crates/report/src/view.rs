@@ -1,6 +1,6 @@
 //! Points and fronts with everything that they refer to at hand, and which fronts to show.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use coresweep_explore::{Design, Front, Metric, Point, Ranking, Results, Standing, Value};
 use coresweep_source::{Error, Result, suggest};
@@ -16,7 +16,8 @@ pub struct Row<'a> {
     pub standing: &'a Standing,
     machines: &'a [Design],
     ranking: &'a Ranking,
-    index: usize,
+    /// Among its ranking's points.
+    pub index: usize,
 }
 
 impl<'a> Row<'a> {
@@ -46,20 +47,6 @@ impl<'a> Row<'a> {
     }
 }
 
-pub fn extensions(design: &Design) -> String {
-    if design.extensions.is_empty() { "none".to_owned() } else { design.extensions.join("+") }
-}
-
-/// An axis without the extension or the section that it belongs to, unless that is ambiguous
-/// `among` the axes that are named with it.
-pub fn short_axis<'a, 'b>(among: impl Iterator<Item = &'b String>, axis: &'a str) -> &'a str {
-    fn last(axis: &str) -> &str {
-        axis.rsplit('.').next().unwrap_or(axis)
-    }
-    let alike = among.filter(|other| last(other) == last(axis));
-    if alike.count() == 1 { last(axis) } else { axis }
-}
-
 /// Whether an axis's value is part of a point's name.
 pub fn tells_apart(results: &Results, axis: &String) -> bool {
     !results.study.conditions.contains(axis) && results.fixed.get(axis).is_none()
@@ -67,16 +54,16 @@ pub fn tells_apart(results: &Results, axis: &String) -> bool {
 
 /// A machine in a few words, leaving out the core and the settings if the study has only one.
 pub fn machine_name(results: &Results, design: &Design) -> String {
+    let names = &results.names;
     let cores_differ = results.machines.first().map(|first| &first.core)
         != results.machines.last().map(|last| &last.core);
     let mut words = Vec::new();
-    words.extend((cores_differ || design.extensions.is_empty()).then(|| design.core.to_string()));
-    words.extend((!design.extensions.is_empty()).then(|| extensions(design)));
-    let settings = design.settings.iter().filter(|it| tells_apart(results, it.0));
     words.extend(
-        settings
-            .map(|(axis, value)| format!("{}={value}", short_axis(design.settings.keys(), axis))),
+        (cores_differ || design.extensions.is_empty()).then(|| names.of(&design.core).to_owned()),
     );
+    words.extend((!design.extensions.is_empty()).then(|| names.extensions(&design.extensions)));
+    let settings = design.settings.iter().filter(|it| tells_apart(results, it.0));
+    words.extend(settings.map(|(axis, value)| names.setting(axis, value)));
     words.join(" ")
 }
 
@@ -105,16 +92,29 @@ impl<'a> FrontView<'a> {
         std::ptr::eq(self.ranking, &self.results.overall)
     }
 
+    /// Its name, in the study's display names.
+    pub fn name(self) -> String {
+        let (Results { study, names, .. }, row) = (self.results, self.row(self.front.entrants[0]));
+        let conditions = study.conditions.iter().filter_map(|axis| match axis.as_str() {
+            "core" => Some(format!(", core={}", names.of(&row.design.core))),
+            _ => {
+                let name = study.names.get(axis).unwrap_or(axis);
+                Some(format!(", {name}={}", names.value(row.axis(axis)?)))
+            }
+        });
+        [names.of(&row.point.workload).to_owned()].into_iter().chain(conditions).collect()
+    }
+
     pub fn title(self) -> String {
         if !self.is_overall() {
-            return self.front.name.clone();
+            return self.name();
         }
         let good = self.results.each.points.iter().filter(|it| it.outcome.figures().is_some());
         let workloads = good.map(|point| &point.workload).collect::<HashSet<_>>().len();
         let over =
             if workloads == 1 { "input sizes".into() } else { format!("{workloads} workloads") };
         let weighted = if self.results.study.weights.is_empty() { "" } else { "weighted " };
-        format!("{} ({weighted}geometric mean of {over})", self.front.name)
+        format!("{} ({weighted}geometric mean of {over})", self.name())
     }
 
     pub fn members(self) -> impl Iterator<Item = Row<'a>> + Clone {
@@ -144,6 +144,26 @@ impl<'a> FrontView<'a> {
             [Metric::AreaKge, self.results.study.speed()].map(|it| row.value(it).map(f64::to_bits))
         });
         rows
+    }
+
+    /// The same, in two parts: the second has those off the front that only repeat the result of a
+    /// machine that is no larger, as a program does that leaves an extension idle.
+    pub fn distinct_and_repeats(self) -> (Vec<Row<'a>>, Vec<Row<'a>>) {
+        let is_timed = self.results.study.timed_metric().is_some();
+        let mut firsts = HashMap::new();
+        self.by_area().into_iter().partition(|&row| {
+            let bits = |metric| row.value(metric).map(f64::to_bits);
+            let period = bits(Metric::ClockPs).filter(|_| is_timed);
+            let result =
+                (&row.point.variant, bits(Metric::Cycles), bits(Metric::CodeBytes), period);
+            let first: Row = *firsts.entry(result).or_insert(row);
+            let gains = |metric| row.value(metric) < first.value(metric);
+            let is_notable = row.standing.pareto || row.standing.baseline;
+            is_notable
+                || first.index == row.index
+                || gains(Metric::ClockPs)
+                || gains(Metric::EnergyNj)
+        })
     }
 
     /// Points off the front that a reader will look for: the baseline, and the smallest machine
@@ -209,7 +229,6 @@ pub fn point_name(results: &Results, row: Row) -> String {
 
 pub fn variant_name(results: &Results, row: Row) -> String {
     let options = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
-    let options = options
-        .map(|(axis, value)| format!(" {}={value}", short_axis(row.point.options.keys(), axis)));
-    [row.point.variant.to_string()].into_iter().chain(options).collect()
+    let options = options.map(|(axis, value)| format!(" {}", results.names.setting(axis, value)));
+    [results.names.of(&row.point.variant).to_owned()].into_iter().chain(options).collect()
 }

@@ -405,16 +405,26 @@ impl Ledger {
         }
         self.work.close(self.open_work().collect());
         self.closed_holds = [Span::Whole, Span::Measured].map(|span| self.holds(span));
-        if let Some(shadows) = &mut self.shadows {
-            shadows.multiply_out(
-                self.steps.iter().map(|it| (it.shadow_costs, [it.count, it.measured])),
-            );
-        }
+        self.book_shadows();
         self.counters = Counters::default();
         self.accounts.clear();
         self.first_steps.clear();
         self.rare_steps.clear();
         self.steps.clear();
+    }
+
+    fn book_shadows(&mut self) {
+        let Some(mut shadows) = self.shadows.take() else { return };
+        shadows
+            .multiply_out(self.steps.iter().map(|it| (it.shadow_costs, [it.count, it.measured])));
+        for (site, account) in (0..).map(SiteId).zip(&self.accounts) {
+            let steps = || self.steps_of(site).map(|it| it.1);
+            let holds = account.holds.iter().flat_map(|it| it[Span::Measured as usize].values());
+            let retired = steps().filter(|it| it.retires).map(|it| &it.measured);
+            let costs = steps().map(|it| (it.shadow_costs, it.measured));
+            shadows.places.book(account.address, holds.chain(retired).sum(), costs);
+        }
+        self.shadows = Some(shadows);
     }
 
     fn holds(&self, span: Span) -> Stalls {

@@ -4,12 +4,18 @@
 //! the ledger's. Each of the ledger's steps is then one step for each of them too, and no engine
 //! has more to count than it has for one machine.
 
+mod places;
+
+use std::collections::BTreeMap;
+
 use coresweep_machine::timing::{
     Cause, Facts, Met, Outcome, OuterTiming, Pipeline, PipelineState, Pool, Share, Stalls,
 };
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
+
+use places::Places;
 
 type Numbered<T> = IndexSet<T, FxBuildHasher>;
 
@@ -37,7 +43,8 @@ pub struct Shadows {
     placings: Numbered<Box<[(u32, i32)]>>,
     /// All that one instruction has met, with the number of its effect and how often it has
     /// happened, by [`Span`](crate::Span).
-    encounters: FxHashMap<SmallVec<[Met; 1]>, (u32, [u64; 2])>,
+    encounters: IndexMap<SmallVec<[Met; 1]>, (u32, [u64; 2]), FxBuildHasher>,
+    pub(crate) places: Places,
     /// By [`Outcome::elsewhere`].
     effects: Numbered<Effect>,
     pub(crate) is_measuring: bool,
@@ -66,7 +73,10 @@ struct Lane {
 
 impl Shadows {
     /// Also gives the parts that all have alike, which the run itself is to have.
-    pub(crate) fn new(pipelines: &[&Pipeline]) -> (Shadows, OuterTiming) {
+    pub(crate) fn new(
+        pipelines: &[&Pipeline],
+        function_ends: impl Iterator<Item = u32>,
+    ) -> (Shadows, OuterTiming) {
         let (common, pool, shares) = Pool::new(pipelines);
         let lanes = pipelines.iter().zip(shares).map(|(&pipeline, share)| Lane {
             pipeline: pipeline.clone(),
@@ -80,7 +90,8 @@ impl Shadows {
             states: Numbered::from_iter([vec![0; pipelines.len()].into()]),
             costs: Numbered::default(),
             stalls: Numbered::from_iter([Stalls::default()]),
-            encounters: FxHashMap::default(),
+            encounters: IndexMap::default(),
+            places: Places::new(function_ends),
             effects: Numbered::from_iter([Effect {
                 held: vec![0; pool.memories()],
                 others: Vec::new(),
@@ -104,22 +115,26 @@ impl Shadows {
         self.calls * PRICE_OF_CALL > (self.lanes.len() as u64 - 1) * retired
     }
 
-    /// Ends an instruction, and gives its [`Outcome::elsewhere`].
+    /// Ends the instruction at `address`, and gives its [`Outcome::elsewhere`].
     #[inline]
-    pub fn conclude(&mut self) -> u32 {
+    pub fn conclude(&mut self, address: u32) -> u32 {
         if self.pool.met.is_empty() {
             return 0;
         }
-        let Some((effect, counts)) = self.encounters.get_mut(&self.pool.met[..]) else {
-            return self.conclude_anew();
+        let Some((number, _, (effect, counts))) = self.encounters.get_full_mut(&self.pool.met[..])
+        else {
+            return self.conclude_anew(address);
         };
         *counts = [counts[0] + 1, counts[1] + u64::from(self.is_measuring)];
+        if self.is_measuring {
+            self.places.encounter(address, number as u32);
+        }
         self.pool.met.clear();
         *effect
     }
 
     #[cold]
-    fn conclude_anew(&mut self) -> u32 {
+    fn conclude_anew(&mut self, address: u32) -> u32 {
         self.is_lost |= self.encounters.len() > MOST_ENCOUNTERS;
         if self.is_lost {
             self.pool.met.clear();
@@ -136,7 +151,7 @@ impl Shadows {
         let (effect, _) =
             self.effects.insert_full(Effect { held, others: others.copied().collect() });
         self.encounters.insert(self.pool.met[..].into(), (effect as u32, [0; 2]));
-        self.conclude()
+        self.conclude(address)
     }
 
     /// Gives the numbers of the next state and of what the step costs each machine. The run has
@@ -212,6 +227,35 @@ impl Shadows {
                 [0, 1].map(|span| sums[span].map(|cause, n| n + lost[part][span][cause]))
             })
         })
+    }
+
+    /// For each stretch that has run, its cycles on each machine. The accounts must have been closed.
+    pub(crate) fn cycles_by_stretch(&self) -> BTreeMap<u32, Vec<u64>> {
+        let Places { common, steps, encounters, .. } = &self.places;
+        let mut cycles = BTreeMap::from_iter(
+            common.iter().map(|(&stretch, &cycles)| (stretch, vec![cycles; self.lanes.len()])),
+        );
+        let totals = Vec::from_iter(self.stalls.iter().map(|it| it.values().sum::<u64>()));
+        for (&(stretch, costs), count) in steps {
+            let own = cycles.get_mut(&stretch).into_iter().flatten();
+            for (sum, &stalls) in own.zip(&self.costs[costs as usize]) {
+                *sum += count * totals[stalls as usize];
+            }
+        }
+        let mut lost: BTreeMap<u32, Vec<u64>> = BTreeMap::new();
+        for (&(stretch, number), count) in encounters {
+            let by_part = lost.entry(stretch).or_insert_with(|| vec![0; self.pool.memories()]);
+            for &met in self.encounters.get_index(number as usize).into_iter().flat_map(|it| it.0) {
+                self.pool.losses(met, |part, _, cycles| by_part[part] += count * u64::from(cycles));
+            }
+        }
+        for (stretch, by_part) in lost {
+            for (sum, lane) in cycles.get_mut(&stretch).into_iter().flatten().zip(&self.lanes) {
+                *sum += lane.share.memories.iter().flatten().map(|&it| by_part[it]).sum::<u64>();
+            }
+        }
+        cycles.retain(|_, each| each.iter().any(|&cycles| cycles > 0));
+        cycles
     }
 }
 

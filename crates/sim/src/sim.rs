@@ -127,7 +127,9 @@ impl Sim {
     /// [decode like](Pipeline::decodes_like) that, and be fit for a [pool](coresweep_machine::timing::Pool::admits).
     pub fn add_shadows(&mut self, pipelines: &[&Pipeline]) {
         if !pipelines.is_empty() {
-            let (shadows, common) = Shadows::new(pipelines);
+            let functions = self.program().symbols.functions().iter();
+            let ends = functions.flat_map(|it| [it.range.start, it.range.end]);
+            let (shadows, common) = Shadows::new(pipelines, ends);
             self.around.timing = common;
             self.code.forget_all(&mut self.ledger);
             self.ledger.add_shadows(shadows);
@@ -146,6 +148,13 @@ impl Sim {
     pub fn shadow_tallies(&mut self) -> Vec<[Tally; 2]> {
         self.code.forget_all(&mut self.ledger);
         self.ledger.shadow_tallies()
+    }
+
+    /// For each stretch of code within one function, by its address: the measured cycles that
+    /// each shadow's own run would have spent there.
+    pub fn shadow_profile(&mut self) -> BTreeMap<u32, Vec<u64>> {
+        self.code.forget_all(&mut self.ledger);
+        self.ledger.shadows.as_ref().map(|it| it.cycles_by_stretch()).unwrap_or_default()
     }
 
     /// What its shadows do not have alike. A kind of part is either here or in its own timing.

@@ -173,7 +173,7 @@ impl Sim {
         let likely = || target.unwrap_or_else(|| decoded.likely_target());
         if let Some(shadows) = &mut self.ledger.shadows {
             branch.inspect(|&kind| shadows.pool.resolve(pc, kind, outcome.jumped, likely()));
-            outcome.elsewhere = shadows.conclude();
+            outcome.elsewhere = shadows.conclude(pc);
         }
         if let Some((predictor, kind)) = self.around.timing.predictor.as_mut().zip(branch) {
             outcome.mispredicted = predictor.resolve(pc, kind, outcome.jumped, likely());

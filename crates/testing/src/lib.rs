@@ -2,12 +2,14 @@
 //! folders. It leaves the engines out, so that a low crate's tests build quickly.
 
 mod assembly;
+mod browser;
 mod folder;
 pub mod secret;
 
 use std::path::{Path, PathBuf};
 
 pub use assembly::{image, program, section, text};
+pub use browser::{Browser, pdf_text};
 use coresweep_machine::{Machine, MachineSpec};
 use coresweep_program::Program;
 use coresweep_source::{Files, Location, Result};

@@ -1,6 +1,7 @@
 //! A workload with several sets of inputs is run on each, and its figures are summed and averaged.
 
 use std::collections::BTreeMap;
+use std::ops::Add;
 use std::sync::Arc;
 
 use coresweep_sim::{ProfileRow, Tally, Task};
@@ -52,6 +53,7 @@ impl Measurement {
         ] {
             *size = other.max(*size);
         }
+        self.functions = summed(self.functions.into_iter().chain(more.functions)).collect();
         let rows = self.profile.iter().chain(&more.profile);
         let rows = summed(rows.map(|row| ((row.address, row.length), row.tally())));
         self.profile =
@@ -95,7 +97,7 @@ impl Measurement {
         let strata = activity.sample.values_mut().flat_map(|it| it.values_mut());
         strata.for_each(|it| it.weight /= runs as f64);
         let counts = [&mut self.unit_cycles, &mut self.random_bits].into_iter();
-        let counts = counts.chain(&mut self.processed_bytes);
+        let counts = counts.chain(&mut self.processed_bytes).chain(self.functions.values_mut());
         let counts = counts.chain(activity.work.iter_mut().map(|it| &mut it.1));
         let counts = counts.chain(activity.logged.iter_mut().map(|it| &mut it.1));
         let of_tasks = self
@@ -126,11 +128,14 @@ fn add_task(task: &mut Task, more: Task) {
 }
 
 /// In order of key.
-fn summed<K: Ord>(rows: impl Iterator<Item = (K, Tally)>) -> impl Iterator<Item = (K, Tally)> {
+fn summed<K: Ord, V>(rows: impl Iterator<Item = (K, V)>) -> impl Iterator<Item = (K, V)>
+where
+    V: Copy + Default + Add<Output = V>,
+{
     let mut sums = BTreeMap::new();
-    for (key, tally) in rows {
-        let sum: &mut Tally = sums.entry(key).or_default();
-        *sum = *sum + tally;
+    for (key, more) in rows {
+        let sum: &mut V = sums.entry(key).or_default();
+        *sum = *sum + more;
     }
     sums.into_iter()
 }

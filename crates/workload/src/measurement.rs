@@ -8,8 +8,8 @@ use coresweep_source::Error;
 use coresweep_spec::OperationId;
 use indexmap::IndexMap;
 
-use crate::Spread;
 use crate::stopwatch::Visits;
+use crate::{FunctionCycles, Spread};
 
 #[derive(Clone, Debug)]
 pub struct Measurement {
@@ -39,6 +39,7 @@ pub struct Measurement {
     pub processed_bytes: Option<u64>,
     /// The region, instruction by instruction, in order of address.
     pub profile: Vec<ProfileRow>,
+    pub functions: FunctionCycles,
     /// The program's executable sections.
     pub code_bytes: u64,
     /// Its read-only data.

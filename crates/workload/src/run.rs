@@ -16,6 +16,7 @@ use crate::RunOptions;
 use crate::bounds::entries;
 use crate::engine::Driver;
 use crate::finish_line::FinishLine;
+use crate::functions::by_function;
 use crate::inputs::Values;
 use crate::manifest::Region;
 use crate::region::{self, Meter};
@@ -409,6 +410,10 @@ impl Run<'_> {
             code_bytes: program.code_bytes,
             table_bytes: program.table_bytes,
             region_code_bytes: region::code_bytes(&profile, program),
+            functions: by_function(
+                program,
+                profile.iter().map(|it| (it.address, it.tally().cycles)),
+            ),
             profile,
             stack_bytes: tasks
                 .iter()

@@ -4,6 +4,7 @@ use coresweep_machine::Machine;
 use coresweep_machine::timing::Pool;
 use coresweep_sim::{Span, Stop};
 
+use crate::functions::by_function;
 use crate::{Measurement, RunOptions, Variant, Workload};
 
 /// The run looks this often whether it is still of use.
@@ -83,9 +84,18 @@ impl Workload {
         let mut shared =
             run.judge(stop).ok().filter(|it| it.status.is_ok() && it.tasks.is_empty())?;
         shared.profile = Vec::new();
-        let own = run.sim_mut().shadow_tallies().into_iter().map(|tallies| {
+        shared.functions.clear();
+        let (tallies, places) = (run.sim_mut().shadow_tallies(), run.sim_mut().shadow_profile());
+        let own = tallies.into_iter().enumerate().map(|(machine, tallies)| {
+            let rows = places.iter().map(|(&address, each)| (address, each[machine]));
+            let functions = by_function(run.sim().program(), rows);
             let [whole, region] = [Span::Whole, Span::Measured].map(|it| tallies[it as usize]);
-            (whole.cycles < max_cycles).then(|| Measurement { whole, region, ..shared.clone() })
+            (whole.cycles < max_cycles).then(|| Measurement {
+                whole,
+                region,
+                functions,
+                ..shared.clone()
+            })
         });
         Some(own.collect())
     }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use coresweep_hw::{AreaReport, Group};
+use coresweep_report::number;
 use coresweep_source::{Files, Result};
 use serde::Serialize;
 
@@ -51,7 +52,7 @@ impl Arguments {
 }
 
 fn table(core: &str, report: &AreaReport) -> String {
-    let row = |name: String, kge: f64, trust: String| vec![name, format!("{kge:.2}"), trust];
+    let row = |name: String, kge: f64, trust: String| vec![name, number(kge, 2), trust];
     let mut rows = vec![vec![String::new(), "kGE".into()]];
     for (group, heading, kge) in [
         (Group::Core, core, report.core_kge),

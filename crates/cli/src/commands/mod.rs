@@ -3,6 +3,7 @@
 mod apply;
 mod area;
 mod asm;
+mod build;
 mod check;
 mod compare;
 mod completions;
@@ -47,6 +48,8 @@ pub enum Command {
     Compare(compare::Arguments),
     /// Run a program on the core's RTL with the emitted unit, and compare results and cycles
     Cosim(cosim::Arguments),
+    /// Write out the ELF file that a variant builds for a machine, as `run` would run it
+    Build(build::Arguments),
     /// Assemble a source file into a program
     Asm(asm::Arguments),
     /// Show a program's code as assembly
@@ -86,6 +89,7 @@ impl Command {
             Command::Profile(arguments) => arguments.execute(files),
             Command::Compare(arguments) => arguments.execute(files),
             Command::Cosim(arguments) => arguments.execute(files),
+            Command::Build(arguments) => arguments.execute(files),
             Command::Asm(arguments) => arguments.execute(files),
             Command::Disasm(arguments) => arguments.execute(files),
             Command::Emit(arguments) => arguments.execute(files),

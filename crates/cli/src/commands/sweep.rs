@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use clap::Args;
 use coresweep_explore::{Event, JobArray, Part, Plan, Results, Shard, Study, write_file};
-use coresweep_report::{Focus, result_folder};
+use coresweep_report::{Focus, paragraph, result_folder};
 use coresweep_source::{Error, Files, Location, Result};
 
 use crate::progress::Progress;
@@ -133,6 +133,13 @@ impl Arguments {
     }
 }
 
+/// The last words of a sweep, which has written some `more` files than the usual.
+pub fn written_files(folder: &Path, more: &[String]) -> String {
+    let names = Vec::from_iter(more.iter().map(String::as_str).chain(coresweep_report::FILES));
+    let text = paragraph("", &format!("In {}: {}", folder.display(), names.join(" ")));
+    format!("\n{}", text.trim_end())
+}
+
 pub fn usual_folder(name: &str) -> Result<PathBuf> {
     write_file(&Path::new(USUAL_OUT).join(".gitignore"), |out| writeln!(out, "*"))?;
     Ok(Path::new(USUAL_OUT).join(name))
@@ -154,7 +161,7 @@ impl Presentation {
         let written = coresweep_report::write_all(results, &focus, out);
         terminal::print(coresweep_report::summary(results, &focus).trim_end())?;
         written?;
-        terminal::print(format!("\nIn {}: {}", out.display(), coresweep_report::FILES.join(" ")))?;
+        terminal::print(written_files(out, &[]))?;
         if results.each.points.iter().all(|point| point.outcome.figures().is_none()) {
             let help = "results.json has the command that runs each point alone, and shows more";
             return Err(Error::new("every point failed", help));

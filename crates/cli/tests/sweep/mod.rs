@@ -6,6 +6,7 @@ mod clusters;
 mod compiling;
 mod energy;
 mod mistakes;
+mod publishing;
 mod resuming;
 mod shipped;
 mod studies;
@@ -89,8 +90,8 @@ impl Desk {
     }
 
     fn assert_same_results(&self, folder: &str, other: &str) {
-        for file in ["results.csv", "results.json", "pareto.svg", "report.html"] {
-            let [a, b] = [folder, other].map(|folder| self.read(&format!("{folder}/{file}")));
+        for file in ["results.csv", "results.json", "pareto.svg", "pareto.pdf", "report.html"] {
+            let [a, b] = [folder, other].map(|folder| fs::read(self.path.join(folder).join(file)).unwrap());
             assert!(a == b, "{file} differs between {folder} and {other}");
         }
     }

@@ -11,7 +11,8 @@ fn each_shipped_study_runs_in_an_empty_folder_and_its_kept_results_are_current()
     let studies = desk.succeed("list studies --json").json();
     assert!(!studies.as_array().unwrap().is_empty());
     for study in studies.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()) {
-        desk.succeed(&format!("sweep {study}"));
+        let summary = desk.succeed(&format!("sweep {study}")).stdout;
+        assert!(summary.lines().all(|line| line.chars().count() <= 100), "{summary}");
         let rows = super::rows(&desk.path.join("coresweep-out").join(study));
         assert!(rows.iter().all(|row| row["status"] == "ok"), "a point of {study} failed");
         for file in ["results.csv", "pareto.svg"].map(|file| format!("{study}/{file}")) {

@@ -3,6 +3,7 @@
 mod body;
 mod example;
 mod expression;
+pub mod flow;
 mod naming;
 
 use coresweep_machine::Machine;

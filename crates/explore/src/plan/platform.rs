@@ -28,22 +28,24 @@ pub fn platforms(study: &Study) -> Result<(Vec<Platform<'_>>, Vec<String>)> {
     let (boards, others): (Vec<_>, Vec<_>) = study.axes.iter().partition(|it| it.name == BOARD);
     for (core, span) in &study.cores {
         marked(build(&Design { core: core.as_str().into(), ..Design::default() }), span)?;
-        for (extensions, span) in &study.choices {
-            let (core, extensions) = (core.as_str().into(), extensions[..].into());
+        for choice in &study.choices {
+            let (core, extensions) = (core.as_str().into(), choice.extensions[..].into());
             let design = Design { core, extensions, ..Design::default() };
             for settings in Axis::combinations(&boards) {
                 let design = Design { settings, ..design.clone() };
-                match marked(build(&design), boards.first().map_or(span, |it| &it.span)) {
+                match marked(build(&design), boards.first().map_or(&choice.span, |it| &it.span)) {
                     Ok(machine) => platforms.push(Platform { design, machine, axes: Vec::new() }),
-                    Err(error) => misfits.push((design, error)),
+                    Err(error) => misfits.push((design, choice.may_clash, error)),
                 }
             }
         }
     }
     let mut notes = Vec::new();
-    for (design, error) in misfits {
+    for (design, may_clash, error) in misfits {
         let designs = || platforms.iter().map(|platform| &platform.design);
-        if designs().all(|it| it.extensions != design.extensions)
+        let is_used = |name| designs().any(|it| it.extensions.contains(name));
+        let is_clash = may_clash && design.extensions.iter().all(is_used);
+        if !is_clash && designs().all(|it| it.extensions != design.extensions)
             || designs().all(|it| it.settings != design.settings)
         {
             return Err(error);

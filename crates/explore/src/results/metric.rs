@@ -265,20 +265,17 @@ impl Metric {
         &TABLE[self as usize].2
     }
 
-    /// Its name for people, with its unit.
-    pub fn title(self) -> String {
-        match self.definition() {
-            Definition { name, unit: "" | TIMES, .. } => (*name).to_owned(),
-            Definition { name, unit, .. } => format!("{name} ({unit})"),
-        }
-    }
-
     pub fn is_counted(self) -> bool {
         matches!(self.definition().source, Counted(_))
     }
 
     pub fn is_difference(self) -> bool {
         matches!(self.definition().source, Difference(_))
+    }
+
+    /// Whether a machine has one value of it, whatever it runs.
+    pub fn is_of_machine(self) -> bool {
+        matches!(self, Metric::AreaKge | Metric::AddedKge | Metric::ClockPs)
     }
 
     pub fn needs_clock(self) -> bool {
@@ -361,10 +358,15 @@ impl Metric {
         let value = match self.definition().source {
             Gain(_) if own.1.outcome.figures().is_some_and(|it| it.is_timed) => None,
             Gain(metric) => both(metric).map(|(own, baseline)| baseline / own),
-            Difference(metric) => both(metric).map(|(own, baseline)| own - baseline),
+            Difference(metric) => both(metric).map(|(own, baseline)| thousandths(own - baseline)),
             _ => return self.of(own.0, own.1),
         };
-        value.filter(|it| it.is_finite()).map(thousandths)
+        value.filter(|it| it.is_finite())
+    }
+
+    /// A value as files have it. Tables and the page round the exact one, and so only once.
+    pub fn in_files(self, value: f64) -> f64 {
+        if matches!(self.definition().source, Gain(_)) { thousandths(value) } else { value }
     }
 
     /// How far it can be trusted on a machine. None if it is counted exactly.

@@ -5,8 +5,10 @@
 
 mod close_calls;
 mod detail;
+mod functions;
 mod idle_axes;
 mod metric;
+mod names;
 mod overall;
 mod pareto;
 mod ranking;
@@ -15,6 +17,7 @@ mod settings;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use coresweep_discover::Instruction;
 use coresweep_energy::{Basis, Consumption, Items};
 use coresweep_hw::Clock;
 use coresweep_machine::Label;
@@ -25,8 +28,10 @@ use serde::{Deserialize, Serialize};
 
 pub use close_calls::{CloseCall, TimeGap};
 pub use detail::Detail;
+pub use functions::{Functions, MOST_FUNCTIONS};
 pub use idle_axes::IdleAxis;
 pub use metric::{Better, Definition, Metric, Model, TIMES};
+pub use names::Names;
 pub use pareto::Standing;
 pub use ranking::{Front, Ranking};
 pub use settings::{Setting, Settings, Value};
@@ -54,6 +59,9 @@ pub struct Outline {
     /// The memories for code and data are part of each point's area, and no larger than it needs.
     #[serde(default)]
     pub count_memory: bool,
+    /// What to call things in tables and plots.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub names: IndexMap<String, String>,
     /// What the study names but has no point for, and why.
     pub left_out: Vec<String>,
 }
@@ -185,6 +193,9 @@ pub struct Figures {
     /// Cycles by cause, without the causes that cost none.
     #[serde(with = "as_map")]
     pub stalls: Box<[(Cause, u64)]>,
+    /// A mean has none, and stored shards can lack them.
+    #[serde(default)]
+    pub functions: Functions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<Box<Detail>>,
 }
@@ -218,9 +229,14 @@ pub struct Results {
     pub each: Ranking,
     /// The designs' means over workloads and input sizes. Empty if there is nothing to average.
     pub overall: Ranking,
+    /// For each of those means, the points that it is the mean of.
+    pub behind: Vec<Box<[usize]>>,
     /// The settings that tell no machines apart: all that have one give it the same value.
     pub fixed: Settings,
     pub idle_axes: Vec<IdleAxis>,
+    pub names: Names,
+    /// By machine. Empty unless these are the results of a discovery.
+    pub discovered: Vec<Vec<Instruction>>,
 }
 
 impl Results {
@@ -236,7 +252,10 @@ impl Results {
         };
         let eligible: Vec<bool> = points.iter().map(within_limits).collect();
         let each = Ranking::new(&study, &machines, points, &eligible);
-        let (means, eligible) = overall::means(&study, &machines, &each);
+        let (means, behind) = overall::means(&study, &machines, &each);
+        let is_eligible =
+            |picks: &[usize]| picks.iter().all(|&it| each.standings[it].within_limits);
+        let eligible = Vec::from_iter(behind.iter().map(|picks| is_eligible(picks)));
         let overall = Ranking::new(&study, &machines, means, &eligible);
         let only_value = |axis: &String| {
             let mut values = machines.iter().filter_map(|design| design.settings.get(axis));
@@ -246,7 +265,8 @@ impl Results {
         let chosen = study.axes.iter().filter(|axis| !study.conditions.contains(axis));
         let fixed = chosen.filter_map(only_value).collect();
         let idle_axes = idle_axes::find(&study, &each.points);
-        Results { study, machines, each, overall, fixed, idle_axes }
+        let (names, discovered) = (Names::new(&study, &machines), Vec::new());
+        Results { study, machines, each, overall, behind, fixed, idle_axes, names, discovered }
     }
 }
 

@@ -13,12 +13,12 @@ use super::{
 /// What stands for the workload in a mean.
 const OVERALL: &str = "overall";
 
-/// The means, and whether all the points behind each keep to the study's limits.
+/// The means, and the points behind each.
 pub(super) fn means(
     study: &Outline,
     machines: &[Design],
     each: &Ranking,
-) -> (Vec<Point>, Vec<bool>) {
+) -> (Vec<Point>, Vec<Box<[usize]>>) {
     // Input sizes are averaged over; the other conditions keep their fronts apart.
     let mut scopes: IndexMap<String, Vec<&Front>> = IndexMap::new();
     for front in &each.fronts {
@@ -34,9 +34,9 @@ pub(super) fn means(
     for fronts in scopes.values() {
         let weights = weights(study, each, fronts);
         for (variant, picks) in designs(each, fronts) {
-            let eligible = picks.iter().all(|&index| each.standings[index].within_limits);
-            let picks: Vec<&Point> = picks.iter().map(|&index| &each.points[index]).collect();
-            means.push((mean(variant, &picks, &weights, &machines[picks[0].machine]), eligible));
+            let points: Vec<&Point> = picks.iter().map(|&index| &each.points[index]).collect();
+            let mean = mean(variant, &points, &weights, &machines[points[0].machine]);
+            means.push((mean, picks.into_boxed_slice()));
         }
     }
     means.into_iter().unzip()

@@ -2,7 +2,9 @@
 //! its line before anything runs.
 
 mod axis;
+mod choices;
 mod file;
+mod names;
 mod selector;
 mod synthesised;
 
@@ -13,8 +15,10 @@ use coresweep_machine::board::BOARD;
 use coresweep_source::{Error, Files, Kind, Location, Result, SourceFile, Span, Spanned, suggest};
 use coresweep_workload::{BuildSettings, Until, Variant, Workload};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 pub(crate) use axis::Axis;
+use choices::Choice;
 use file::StudyFile;
 pub use file::study_schema;
 use selector::Vocabulary;
@@ -34,8 +38,7 @@ pub struct Study {
     pub(crate) location: Location,
     pub(crate) outline: Outline,
     pub(crate) cores: Vec<(String, Span)>,
-    /// Each is one choice of extensions.
-    pub(crate) choices: Vec<(Vec<String>, Span)>,
+    pub(crate) choices: Vec<Choice>,
     pub(crate) workloads: Workloads,
     /// For each workload that has the variant [`APPLIED`], the one that it is made from.
     pub(crate) applied: IndexMap<String, Variant>,
@@ -92,10 +95,7 @@ impl Reader<'_> {
     fn study(&self) -> Result<Study> {
         let (file, location) = (self.file, &self.source.location);
         let cores = self.list(&file.cores, "core", |name| self.resolve(&[Kind::Core], name))?;
-        let choices = match &file.extensions {
-            Some(choices) => self.list(choices, "choice of extensions", |it| self.choice(it))?,
-            None => vec![(Vec::new(), self.span(&file.cores))],
-        };
+        let choices = self.choices()?;
         let mut workloads = self.workloads()?;
         let until = self.end(&mut workloads)?;
         let applied = self.add_applied(&mut workloads)?;
@@ -124,6 +124,11 @@ impl Reader<'_> {
                 max_cycles: file.max_cycles.map_or(USUAL_MAX_CYCLES, Into::into),
                 until,
                 count_memory: file.count_memory,
+                names: names::read(
+                    self.source,
+                    &file.names,
+                    &nameable(&vocabulary, &choices, &axes),
+                )?,
                 left_out: Vec::new(),
             },
             exclusions: file.exclude.iter().map(selector).collect::<Result<_>>()?,
@@ -179,17 +184,28 @@ impl Reader<'_> {
         })
     }
 
+    fn choices(&self) -> Result<Vec<Choice>> {
+        let listed = match &self.file.extensions {
+            Some(choices) => self.list(choices, "choice of extensions", |it| self.choice(it))?,
+            None => vec![(Vec::new(), self.span(&self.file.cores))],
+        };
+        let optional = self.file.subsets.as_ref();
+        let optional = optional.map(|list| self.list(list, "extension", |it| self.extension(it)));
+        choices::choices(&listed, &optional.transpose()?.unwrap_or_default())
+    }
+
     fn choice(&self, written: &toml::Value) -> Result<Vec<String>> {
         let Ok(names) = written.clone().try_into::<Vec<String>>() else {
             let help = r#"`[[], ["a"], ["a", "b"]]` tries no extension, `a` alone, and both"#;
             return Err(Error::new("each choice of extensions is a list of names", help));
         };
-        let resolve = |text: &String| {
-            let extension: ExtensionSpec = text.parse()?;
-            let name = self.resolve(&[Kind::Extension, Kind::Base], &extension.name)?;
-            Ok(ExtensionSpec { name, ..extension }.to_string())
-        };
-        names.iter().map(resolve).collect()
+        names.iter().map(|name| self.extension(name)).collect()
+    }
+
+    fn extension(&self, written: &str) -> Result<String> {
+        let extension: ExtensionSpec = written.parse()?;
+        let name = self.resolve(&[Kind::Extension, Kind::Base], &extension.name)?;
+        Ok(ExtensionSpec { name, ..extension }.to_string())
     }
 
     /// Entries that name variants of one workload, as `NAME:VARIANT`, become one.
@@ -391,12 +407,8 @@ pub(crate) fn marked<T>(result: Result<T>, span: &Span) -> Result<T> {
     result.map_err(|error| error.at(span, ""))
 }
 
-fn machine_vocabulary(
-    cores: &[(String, Span)],
-    choices: &[(Vec<String>, Span)],
-    axes: &[Axis],
-) -> Vocabulary {
-    let extensions: Vec<String> = choices.iter().flat_map(|choice| choice.0.clone()).collect();
+fn machine_vocabulary(cores: &[(String, Span)], choices: &[Choice], axes: &[Axis]) -> Vocabulary {
+    let extensions = Vec::from_iter(choices.iter().flat_map(|it| &it.extensions).unique().cloned());
     let mut vocabulary = Vocabulary::from([
         ("core".into(), cores.iter().map(|core| core.0.clone()).collect()),
         ("extension".into(), extensions.clone()),
@@ -414,6 +426,17 @@ fn software_vocabulary(workloads: &Workloads, axes: &[Axis]) -> Vocabulary {
     ]);
     vocabulary.extend(axes.iter().filter(|axis| axis.is_software()).map(Axis::words));
     vocabulary
+}
+
+/// All that `[names]` can name, by kind.
+fn nameable(vocabulary: &Vocabulary, choices: &[Choice], axes: &[Axis]) -> Vec<Vec<String>> {
+    let words = |key: &str| vocabulary.get(key).cloned().unwrap_or_default();
+    let whole =
+        choices.iter().filter(|it| it.extensions.len() > 1).map(|it| it.extensions.join("+"));
+    let mut kinds = vec![words("extension").into_iter().chain(whole).collect()];
+    kinds.extend(["core", BOARD, "workload", "variant"].map(words));
+    kinds.push(axes.iter().map(|axis| axis.name.clone()).collect());
+    kinds
 }
 
 /// Some seconds of the native engine, after which a point is taken to be endless.

@@ -58,7 +58,8 @@ impl Instruction<'_, '_> {
         if !is_pool_shown && (is_own[2] || wrong.is_none()) {
             return Some(wrong_slot.map(Verdict::Mispredicted));
         }
-        let met = self.call(runtime::conclude as *const (), ZERO, 0).slot();
+        let address = Operand::Const(self.decoded().pc.into());
+        let met = self.call(runtime::conclude as *const (), address, 0).slot();
         let is_all = wrong_slot.is_none() && self.made == facts.usage.certain;
         is_all.then(|| met.map(Verdict::Elsewhere))
     }

@@ -51,6 +51,10 @@ fn compare(machines: &[Machine], seed: u64) -> [u64; 2] {
     let expected = Vec::from_iter(own.iter().map(|sim| [sim.tally(), measured(sim)]));
     assert_eq!(reference.shadow_tallies(), expected);
     assert_eq!(native.sim_mut().shadow_tallies(), expected);
+    let places = reference.shadow_profile();
+    assert_eq!(native.sim_mut().shadow_profile(), places);
+    let sum = |machine| places.values().map(|each| each[machine]).sum::<u64>();
+    assert!(expected.iter().enumerate().all(|(machine, it)| sum(machine) == it[1].cycles));
     [reference.ledger.cycles(), native.compiled_cycles()]
 }
 

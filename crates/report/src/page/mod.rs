@@ -6,7 +6,7 @@ mod packed;
 
 use std::io::{self, Write};
 
-use coresweep_explore::{Definition, Metric, Results};
+use coresweep_explore::{Definition, MOST_FUNCTIONS, Metric, Outline, Results};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -14,25 +14,48 @@ use serde_json::{Value, json};
 use self::packed::Columns;
 use crate::data::figures;
 use crate::gaps::{failed_sentence, idle_axis_sentences};
-use crate::plot::{COLOURS, WIDE, upright_axis};
+use crate::plot::{COLOURS, WIDE, axes};
 use crate::summary::{clock_sentence, close_call_sentence, limits_sentence, tally_sentence};
+use crate::table::LATEX_ESCAPES;
 use crate::trust::trust_sentence;
+use crate::unit::{LARGER_UNITS, LONG};
 use crate::view::FrontView;
+
+/// Each uses only those before it.
+const SCRIPTS: [&str; 13] = [
+    include_str!("script/dom.js"),
+    include_str!("script/data.js"),
+    include_str!("script/filter.js"),
+    include_str!("script/address.js"),
+    include_str!("script/view.js"),
+    include_str!("script/scale.js"),
+    include_str!("script/labels.js"),
+    include_str!("script/plot.js"),
+    include_str!("script/table.js"),
+    include_str!("script/flow.js"),
+    include_str!("script/panel.js"),
+    include_str!("script/downloads.js"),
+    include_str!("script/page.js"),
+];
 
 #[derive(Serialize)]
 struct Data<'a> {
-    study: &'a coresweep_explore::Outline,
+    study: &'a Outline,
+    names: &'a IndexMap<String, String>,
     tally: String,
+    /// What a plot or a table must say when it stands alone.
     notes: Vec<String>,
-    upright: Metric,
-    /// The column that the table shows as the speed-up.
-    speedup: Metric,
+    across: Metric,
+    up: Metric,
     speed: Metric,
+    speedup: Metric,
     figures: IndexMap<&'a str, &'a Definition>,
-    titles: IndexMap<&'a str, String>,
-    colours: Vec<String>,
-    wide: f64,
+    /// What the other files go by too.
+    conventions: Value,
     fronts: Vec<Value>,
+    /// The means are the first rows, and these are indices into the others.
+    behind: &'a [Box<[usize]>],
+    discovered: Value,
     columns: Columns<'a>,
 }
 
@@ -52,37 +75,49 @@ impl serde_json::ser::Formatter for InScript {
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let (before, after) =
         include_str!("page.html").split_once("{data}").expect("the page has data");
-    let scripts = [include_str!("data.js"), include_str!("chart.js"), include_str!("page.js")];
     out.write_all(before.replace("{style}", include_str!("page.css")).as_bytes())?;
     data(results).serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InScript))?;
-    out.write_all(after.replace("{scripts}", &scripts.concat()).as_bytes())
+    out.write_all(after.replace("{scripts}", &SCRIPTS.join("\n")).as_bytes())
 }
 
 fn data(results: &Results) -> Data<'_> {
+    let study = &results.study;
     let front = |view: FrontView| {
         let calls = view.front.close_calls.iter().map(|it| close_call_sentence(results, it));
+        let row = view.row(view.front.entrants[0]);
         json!({
             "name": view.front.name,
             "title": view.title(),
-            "overall": view.is_overall(),
-            "remarks": failed_sentence(view).into_iter().chain(calls).collect::<Vec<_>>(),
+            "workload": (!view.is_overall()).then_some(&row.point.workload),
+            "overall": study.overall_name(row.design, &row.point.options),
+            "failures": failed_sentence(view),
+            "closeCalls": Vec::from_iter(calls),
         })
     };
-    let left_out = results.study.left_out.iter().map(|note| format!("Left out: {note}"));
-    let notes = left_out.chain(idle_axis_sentences(results)).chain(limits_sentence(results));
-    let notes = notes.chain([trust_sentence(results)]);
+    let notes = idle_axis_sentences(results).into_iter().chain(limits_sentence(results));
+    let notes = notes.chain([trust_sentence(results)]).chain(clock_sentence(results));
+    let (up, across) = axes(&study.objectives);
     Data {
-        study: &results.study,
+        study,
+        names: results.names.all(),
         tally: tally_sentence(results),
-        notes: notes.chain(clock_sentence(results)).collect(),
-        upright: upright_axis(&results.study.objectives),
-        speedup: results.study.speedup(),
-        speed: results.study.speed(),
+        notes: notes.collect(),
+        across: across[0],
+        up,
+        speed: study.speed(),
+        speedup: study.speedup(),
         figures: figures(),
-        titles: Metric::all().map(|metric| (metric.key(), metric.title())).collect(),
-        colours: COLOURS.iter().map(|it| format!("rgb({} {} {})", it.0, it.1, it.2)).collect(),
-        wide: WIDE,
+        conventions: json!({
+            "colours": COLOURS.map(|it| format!("#{:02x}{:02x}{:02x}", it.0, it.1, it.2)),
+            "wide": WIDE,
+            "long": LONG,
+            "largerUnits": LARGER_UNITS,
+            "latexEscapes": LATEX_ESCAPES,
+            "mostFunctions": MOST_FUNCTIONS,
+        }),
         fronts: FrontView::all(results).map(front).collect(),
+        behind: &results.behind,
+        discovered: json!(results.discovered),
         columns: Columns(results),
     }
 }

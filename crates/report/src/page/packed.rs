@@ -4,14 +4,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use coresweep_explore::{Hardware, Metric, Results};
-use rustc_hash::FxHashMap;
+use coresweep_explore::{Hardware, Metric, Ranking, Results};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::ser::{SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::columns::detailed_columns;
-use crate::view::Row;
+use crate::columns::{Column, column, detailed_columns};
+use crate::view::{FrontView, Row};
 
 /// Further values may be there more than once.
 const MOST_REMEMBERED: usize = 1 << 16;
@@ -21,27 +21,37 @@ pub struct Columns<'a>(pub &'a Results);
 impl Serialize for Columns<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let results = self.0;
-        let rankings =
-            [&results.overall, &results.each].map(|it| (it, detailed_columns(results, it)));
+        let rankings = [&results.overall, &results.each].map(|it| (it, page_columns(results, it)));
         let mut map = serializer.serialize_map(None)?;
-        // The items of the energy have a column each.
-        for (index, column) in rankings[0].1.iter().enumerate().filter(|it| it.1.name != "energy") {
+        for (index, column) in rankings[0].1.iter().enumerate() {
             let cells = rankings.iter().flat_map(|(ranking, columns)| {
                 Row::all(results, ranking).map(&columns[index].cell)
             });
             map.serialize_entry(&column.name, &Packed::new(cells))?;
         }
-        let items: fn(&Hardware) -> Value = |it| json!(it.items);
-        let trust = |it: &Hardware| {
-            Value::from_iter(Metric::all().map(|metric| (metric.key(), json!(metric.trust(it)))))
-        };
-        for (name, value) in [("area_items", items), ("trust", trust)] {
-            let rows = rankings.iter().flat_map(|(ranking, _)| Row::all(results, ranking));
-            let cells = rows.map(|row| json!(row.design.hardware.as_deref().map(value)));
-            map.serialize_entry(name, &Packed::new(cells))?;
-        }
         map.end()
     }
+}
+
+fn page_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a>> {
+    let mut columns = detailed_columns(results, ranking);
+    // The items of the energy have a column each.
+    columns.retain(|it| it.name != "energy");
+    // The files' speed-ups are rounded already.
+    for metric in [Metric::Speedup, Metric::TimeSpeedup] {
+        let rounded = columns.iter_mut().find(|it| it.name == metric.key());
+        *rounded.expect("each figure has one") =
+            column(metric.key(), move |row| json!(row.value(metric)));
+    }
+    let repeats = FrontView::of(results, ranking).flat_map(|it| it.distinct_and_repeats().1);
+    let repeats: FxHashSet<usize> = repeats.map(|row| row.index).collect();
+    let trust = |it: &Hardware| Vec::from_iter(Metric::all().map(|metric| metric.trust(it)));
+    columns.extend([
+        column("repeats", move |row| json!(repeats.contains(&row.index))),
+        column("area_items", |row| json!(row.design.hardware.as_ref().map(|it| &it.items))),
+        column("trust", move |row| json!(row.design.hardware.as_deref().map(trust))),
+    ]);
+    columns
 }
 
 #[derive(Serialize)]

@@ -56,6 +56,10 @@ pub fn styled<'m, 'a, 'b, X: Ranged, Y: Ranged, B: DrawingBackend>(
 pub struct Canvas<B: DrawingBackend>(pub DrawingArea<B, Shift>);
 
 impl<B: DrawingBackend> Canvas<B> {
+    pub fn width(&self) -> i32 {
+        self.0.dim_in_pixel().0 as i32
+    }
+
     pub fn width_of(&self, text: &str, size: i32) -> Drawn<B, i32> {
         Ok(self.0.estimate_text_size(&printable(text), &(FONT, size).into())?.0 as i32)
     }

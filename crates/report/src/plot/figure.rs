@@ -34,7 +34,7 @@ pub trait Figure: Sized {
     }
 }
 
-fn render<B: DrawingBackend>(figure: &impl Figure, backend: B) -> io::Result<()> {
+pub fn render<B: DrawingBackend>(figure: &impl Figure, backend: B) -> io::Result<()> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| io::Error::other("the built-in font is damaged"))?;
     let canvas = Canvas(backend.into_drawing_area());

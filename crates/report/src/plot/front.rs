@@ -4,14 +4,13 @@
 use coresweep_explore::Metric;
 use plotters::prelude::*;
 
-use super::WIDTH;
 use super::canvas::{Canvas, Drawn};
 use super::key::{Entry, Key};
 use super::naming::Naming;
 use super::panel::Panel;
 use crate::view::{FrontView, Row};
 
-const PANEL_HEIGHT: i32 = 920;
+const MOST_PANEL_HEIGHT: i32 = 920;
 const MOST_LABELS: usize = 40;
 
 pub struct Drawing {
@@ -25,10 +24,13 @@ pub fn draw<B: DrawingBackend>(
     top: i32,
     view: FrontView,
     naming: &Naming,
+    most_panels: usize,
 ) -> Drawn<B, Drawing> {
     let rows = labelled(view);
-    let (y, across) = axes(&view.results.study.objectives);
-    let strip = canvas.0.clone().shrink((20, top), (WIDTH - 20, PANEL_HEIGHT));
+    let (y, mut across) = axes(&view.results.study.objectives);
+    across.truncate(most_panels);
+    let mut height = MOST_PANEL_HEIGHT.min(canvas.width() * 4 / 5);
+    let strip = canvas.0.clone().shrink((20, top), (canvas.width() - 20, height));
     let areas = strip.split_evenly((1, across.len()));
     let panels = areas.iter().zip(across);
     let panels = panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, &rows, naming));
@@ -40,7 +42,6 @@ pub fn draw<B: DrawingBackend>(
         is_crowded = is_crowded
             || !panel.place(&texts)?.iter().all(|it| it.as_ref().is_some_and(|it| it.is_clear));
     }
-    let mut height = PANEL_HEIGHT;
     if is_crowded {
         let entry = |(row, name): (&Row, String)| Entry {
             series: naming.series_of(row.design),
@@ -69,18 +70,17 @@ fn labelled(view: FrontView) -> Vec<Row> {
 }
 
 /// The first objective that is a measure of speed, or else the first of all.
-pub fn upright_axis(objectives: &[Metric]) -> Metric {
+fn upright_axis(objectives: &[Metric]) -> Metric {
     let speed =
         objectives.iter().find(|&&it| it == Metric::Cycles || it.needs_clock() && !it.is_energy());
     *speed.unwrap_or(&objectives[0])
 }
 
 /// The vertical axis and the horizontal ones. Area comes first, since it is what a front costs.
-fn axes(objectives: &[Metric]) -> (Metric, Vec<Metric>) {
+pub fn axes(objectives: &[Metric]) -> (Metric, Vec<Metric>) {
     let y = upright_axis(objectives);
     let mut across: Vec<Metric> = objectives.iter().copied().filter(|&it| it != y).collect();
     across.sort_by_key(|&metric| metric != Metric::AreaKge);
-    across.truncate(2);
     if across.is_empty() {
         across.push(if y == Metric::AreaKge { Metric::Cycles } else { Metric::AreaKge });
     }

@@ -25,9 +25,10 @@ pub struct Key<'a> {
 impl Key<'_> {
     /// Fills columns from the left, below `top`, and gives the height that they take.
     pub fn draw<B: DrawingBackend>(&self, canvas: &Canvas<B>, top: i32) -> Drawn<B, i32> {
-        let room = WIDTH as i32 - 2 * MARGIN + GAP;
+        let room = canvas.width() - 2 * MARGIN + GAP;
         let lead = MARKER_WIDTH + if self.is_numbered { NUMBER_WIDTH } else { 0 };
-        let clipped = |entry: &Entry| canvas.clipped(&entry.name, TEXT_SIZE, room / 2 - lead - GAP);
+        let widest = room.min(WIDTH as i32 / 2) - lead - GAP;
+        let clipped = |entry: &Entry| canvas.clipped(&entry.name, TEXT_SIZE, widest);
         let names = self.entries.iter().map(clipped).collect::<Drawn<B, Vec<_>>>()?;
         let widths = names.iter().map(|name| Ok(lead + canvas.width_of(name, TEXT_SIZE)? + GAP));
         let widths = widths.collect::<Drawn<B, Vec<_>>>()?;

@@ -8,6 +8,7 @@ mod labels;
 mod leakage;
 mod naming;
 mod panel;
+mod pdf;
 mod scale;
 
 use std::cell::Cell;
@@ -19,7 +20,7 @@ use plotters::prelude::*;
 use crate::gaps::{failed_sentence, idle_axis_sentences};
 use crate::summary::{clock_sentence, fixed_sentence, limits_sentence};
 use crate::trust::trust_sentence;
-use crate::view::Focus;
+use crate::view::{Focus, FrontView};
 use canvas::{Canvas, Drawn, GREY, INK};
 use key::{Entry, Key};
 use naming::Naming;
@@ -27,28 +28,51 @@ pub use scale::WIDE;
 
 pub use canvas::COLOURS;
 pub use figure::Figure;
-pub use front::upright_axis;
+pub use front::axes;
 pub use leakage::LeakagePlot;
 
 /// Two columns of a paper, at over 300 dots an inch.
 const WIDTH: u32 = 2400;
+/// One column, which is 84 mm in the PDF file. Labels are then 7 points high.
+const COLUMN_WIDTH: u32 = 900;
+const COLUMN_POINTS: f32 = 238.0;
 const MARGIN: i32 = 40;
 const TITLE_HEIGHT: u32 = 70;
 const CAPTION_LINE: u32 = 40;
-const CAPTION_COLUMNS: usize = 155;
-const MOST_CAPTION_LINES: usize = 6;
+/// About how wide a character of a caption is.
+const CAPTION_PITCH: i32 = 13;
+const MOST_CAPTION_LINES: usize = 24;
 const MOST_SERIES: usize = 24;
 
 struct Pareto<'a> {
     results: &'a Results,
-    focus: &'a Focus<'a>,
+    fronts: &'a [FrontView<'a>],
+    width: u32,
     height: Cell<u32>,
+}
+
+pub fn write_svg(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
+    Pareto::new(results, focus.plotted(), WIDTH)?.write_svg(out)
+}
+
+pub fn write_png(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
+    Pareto::new(results, focus.plotted(), WIDTH)?.write_png(out)
+}
+
+/// A page for each front, one column wide.
+pub fn write_pdf(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
+    let mut document = pdf::Document::new()?;
+    for front in focus.plotted().chunks(1) {
+        let pareto = Pareto::new(results, front, COLUMN_WIDTH)?;
+        figure::render(&pareto, document.page(pareto.size(), COLUMN_POINTS))?;
+    }
+    out.write_all(&document.finish()?)
 }
 
 impl<'a> Pareto<'a> {
     /// The height depends on which fronts need a key, so a draft on a very long page measures it.
-    fn new(results: &'a Results, focus: &'a Focus) -> io::Result<Pareto<'a>> {
-        let pareto = Pareto { results, focus, height: Cell::new(1 << 16) };
+    fn new(results: &'a Results, fronts: &'a [FrontView], width: u32) -> io::Result<Pareto<'a>> {
+        let pareto = Pareto { results, fronts, width, height: Cell::new(1 << 16) };
         pareto.write_svg(&mut io::sink())?;
         Ok(pareto)
     }
@@ -56,56 +80,48 @@ impl<'a> Pareto<'a> {
 
 impl Figure for Pareto<'_> {
     fn size(&self) -> (u32, u32) {
-        (WIDTH, self.height.get())
+        (self.width, self.height.get())
     }
 
     fn draw<B: DrawingBackend>(&self, canvas: &Canvas<B>) -> Drawn<B> {
-        figure(canvas, self.results, self.focus).map(|height| self.height.set(height as u32))
+        let (results, is_wide) = (self.results, self.width == WIDTH);
+        let naming = Naming::new(results);
+        let (mut is_all_labelled, mut has_rings) = (true, false);
+        let mut top = 0;
+        for &view in self.fronts {
+            let (title, size, height) = match is_wide {
+                true => (format!("{}: {}", results.study.name, view.title()), 38, TITLE_HEIGHT),
+                false => (view.title(), 30, CAPTION_LINE),
+            };
+            line(canvas, &title, top + height as i32 / 2 + 5, size, INK)?;
+            top += height as i32 + 10;
+            let drawing = front::draw(canvas, top, view, &naming, if is_wide { 2 } else { 1 })?;
+            is_all_labelled &= drawing.is_all_labelled;
+            has_rings |= drawing.has_rings;
+            top += drawing.height;
+            top = caption(canvas, failed_sentence(view), top, INK)?;
+        }
+        let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
+        let entries: Vec<_> =
+            series.map(|(series, name)| Entry { series, on_front: true, name }).collect();
+        top += 20 + Key { entries: &entries, is_numbered: false }.draw(canvas, top + 20)?;
+
+        let objectives =
+            results.study.objectives.iter().map(|it| it.definition().name.to_lowercase());
+        let mut key =
+            vec![format!("Solid: the Pareto front of {}.", Vec::from_iter(objectives).join(", "))];
+        key.push("Pale: off it, without copies on larger machines.".to_owned());
+        key.extend(has_rings.then(|| "Ring: a point that lies under another.".to_owned()));
+        key.extend(fixed_sentence(results));
+        key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
+        let clocks = results.study.timed_metric().and_then(|_| clock_sentence(results));
+        let notes = [key.join(" "), trust_sentence(results)].into_iter().chain(clocks);
+        let notes = notes.chain(limits_sentence(results)).chain(idle_axis_sentences(results));
+        let notes = Vec::from_iter(notes);
+        let notes = if is_wide { notes } else { vec![notes.join(" ")] };
+        self.height.set(caption(canvas, notes, top, GREY)? as u32 + 20);
+        Ok(())
     }
-}
-
-pub fn write_svg(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    Pareto::new(results, focus)?.write_svg(out)
-}
-
-pub fn write_png(results: &Results, focus: &Focus, out: &mut dyn Write) -> io::Result<()> {
-    Pareto::new(results, focus)?.write_png(out)
-}
-
-/// Draws everything, and gives its height.
-fn figure<B: DrawingBackend>(
-    canvas: &Canvas<B>,
-    results: &Results,
-    focus: &Focus,
-) -> Drawn<B, i32> {
-    let naming = Naming::new(results);
-    let (mut is_all_labelled, mut has_rings) = (true, false);
-    let mut top = 0;
-    for &view in focus.plotted() {
-        let title = format!("{}: {}", results.study.name, view.title());
-        line(canvas, &title, top + TITLE_HEIGHT as i32 / 2 + 5, 38, INK)?;
-        top += TITLE_HEIGHT as i32 + 10;
-        let drawing = front::draw(canvas, top, view, &naming)?;
-        is_all_labelled &= drawing.is_all_labelled;
-        has_rings |= drawing.has_rings;
-        top += drawing.height;
-        top = caption(canvas, failed_sentence(view), top, INK)?;
-    }
-    let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
-    let entries: Vec<_> =
-        series.map(|(series, name)| Entry { series, on_front: true, name }).collect();
-    top += 20 + Key { entries: &entries, is_numbered: false }.draw(canvas, top + 20)?;
-
-    let objectives: Vec<&str> = results.study.objectives.iter().map(|it| it.key()).collect();
-    let mut key = vec![format!("Solid: the Pareto front of {}.", objectives.join(", "))];
-    key.push("Pale: off it, without copies on larger machines.".to_owned());
-    key.extend(has_rings.then(|| "Ring: a point that lies under another.".to_owned()));
-    key.extend(fixed_sentence(results));
-    key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
-    let clocks = results.study.timed_metric().and_then(|_| clock_sentence(results));
-    let notes = [key.join(" "), trust_sentence(results)].into_iter().chain(clocks);
-    let notes = notes.chain(limits_sentence(results)).chain(idle_axis_sentences(results));
-    Ok(caption(canvas, notes, top, GREY)? + 20)
 }
 
 /// Writes paragraphs from `top` down, and gives where they end.
@@ -115,8 +131,9 @@ fn caption<B: DrawingBackend>(
     mut top: i32,
     colour: RGBColor,
 ) -> Drawn<B, i32> {
+    let columns = ((canvas.width() - 2 * MARGIN) / CAPTION_PITCH) as usize;
     for paragraph in paragraphs {
-        for text in textwrap::wrap(&paragraph, CAPTION_COLUMNS).iter().take(MOST_CAPTION_LINES) {
+        for text in textwrap::wrap(&paragraph, columns).iter().take(MOST_CAPTION_LINES) {
             line(canvas, text, top + CAPTION_LINE as i32 / 2, 27, colour)?;
             top += CAPTION_LINE as i32;
         }
@@ -131,5 +148,10 @@ fn line<B: DrawingBackend>(
     size: i32,
     colour: RGBColor,
 ) -> Drawn<B> {
-    canvas.text(&canvas.clipped(text, size, WIDTH as i32 - 2 * MARGIN)?, (MARGIN, y), size, colour)
+    canvas.text(
+        &canvas.clipped(text, size, canvas.width() - 2 * MARGIN)?,
+        (MARGIN, y),
+        size,
+        colour,
+    )
 }

@@ -1,31 +1,34 @@
 //! Short names for a plot: its series, and labels that hold only what tells points apart.
 
-use coresweep_explore::{Design, Results};
+use coresweep_explore::{Design, Names, Results};
 use indexmap::IndexSet;
 
-use crate::view::{FrontView, Row, extensions, short_axis, tells_apart};
+use crate::view::{FrontView, Row, tells_apart};
 
-pub struct Naming {
+pub struct Naming<'a> {
     /// One for each choice of extensions, or for each core if only the cores differ.
     pub series: IndexSet<String>,
     by_core: bool,
+    names: &'a Names,
 }
 
-impl Naming {
-    pub fn new(results: &Results) -> Naming {
+impl Naming<'_> {
+    pub fn new(results: &Results) -> Naming<'_> {
         let machines = &results.machines;
         let by_core = machines.iter().all(|it| it.extensions == machines[0].extensions);
-        let mut naming = Naming { series: IndexSet::new(), by_core };
+        let mut naming = Naming { series: IndexSet::new(), by_core, names: &results.names };
         naming.series = machines.iter().map(|design| naming.series_name(design)).collect();
         naming
     }
 
     fn series_name(&self, design: &Design) -> String {
+        let (core, extensions) =
+            (self.names.of(&design.core), self.names.extensions(&design.extensions));
         match (self.by_core, design.extensions.is_empty()) {
-            (true, true) => design.core.to_string(),
-            (true, false) => format!("{} {}", design.core, extensions(design)),
+            (true, true) => core.to_owned(),
+            (true, false) => format!("{core} {extensions}"),
             (false, true) => "no extension".to_owned(),
-            (false, false) => extensions(design),
+            (false, false) => extensions,
         }
     }
 
@@ -42,16 +45,21 @@ impl Naming {
         let label = |row: &Row| {
             let mut words = Vec::new();
             let names_core = variants_differ && row.point.variant.starts_with(&*row.design.core);
-            words.extend((cores_differ && !names_core).then(|| row.design.core.to_string()));
-            words.extend(match variants_differ {
-                true => Some(row.point.variant.to_string()),
-                false => (self.series.len() > 1).then(|| self.series_name(row.design)),
-            });
+            words.extend(
+                (cores_differ && !names_core).then(|| self.names.of(&row.design.core).to_owned()),
+            );
+            // A variant stands for its extensions, unless others run it too.
+            let is_rival = |it: &Row| {
+                it.point.variant == row.point.variant
+                    && it.design.extensions != row.design.extensions
+            };
+            let names_series = !variants_differ || rows.iter().any(is_rival);
+            words.extend(variants_differ.then(|| self.names.of(&row.point.variant).to_owned()));
+            words.extend(
+                (names_series && self.series.len() > 1).then(|| self.series_name(row.design)),
+            );
             for axis in study.axes.iter().filter(|axis| tells_apart(view.results, axis)) {
-                if let Some(value) = row.axis(axis) {
-                    let own = row.design.settings.keys().chain(row.point.options.keys());
-                    words.push(format!("{}={value}", short_axis(own, axis)));
-                }
+                words.extend(row.axis(axis).map(|value| self.names.setting(axis, value)));
             }
             if words.is_empty() {
                 words.push(self.series_name(row.design));

@@ -10,8 +10,11 @@ use super::canvas::{Canvas, Drawn, GREY, INK, styled};
 use super::labels::{Area, Label, Pixel, Place, Placer};
 use super::naming::Naming;
 use super::scale::Scale;
+use crate::unit::Unit;
 use crate::view::{FrontView, Row};
 
+/// A panel with fewer pixels across has room for fewer ticks.
+const NARROW: u32 = 1000;
 const LABEL_SIZE: i32 = 30;
 /// Markers that are at most this far apart look like one.
 const SAME_PLACE: i32 = 8;
@@ -34,27 +37,32 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         labelled: &[Row],
         naming: &Naming,
     ) -> Drawn<B, Self> {
-        let drawn = [&without_idle_hardware(view), labelled].concat();
+        let drawn = [&view.distinct_and_repeats().0, labelled].concat();
         let good = drawn.iter().copied();
-        let scale = |metric| Scale::fitting(good.clone().filter_map(|row| row.value(metric)));
-        let (x_scale, y_scale) = (scale(x), scale(y));
-        let title = |metric: Metric, scale: &Scale| {
-            format!("{}{}", metric.title(), if scale.logarithmic { ", log scale" } else { "" })
+        let [(x_unit, x_scale), (y_unit, y_scale)] = [x, y].map(|metric| {
+            let values = good.clone().filter_map(|row| row.value(metric));
+            let (unit, is_whole) =
+                (Unit::fitting(metric, values.clone()), metric.definition().is_whole);
+            (unit, Scale::fitting(values.map(|it| it / unit.size), is_whole))
+        });
+        let title = |unit: Unit, scale: &Scale| {
+            format!("{}{}", unit.title(), if scale.logarithmic { ", log scale" } else { "" })
         };
+        let is_narrow = area.dim_in_pixel().0 < NARROW;
         let mut chart = ChartBuilder::on(area)
             .margin_right(40)
             .x_label_area_size(105)
             .y_label_area_size(190)
             .build_cartesian_2d(x_scale.clone(), y_scale.clone())?;
         styled(&mut chart.configure_mesh())
-            .x_labels(7)
+            .x_labels(if is_narrow { 5 } else { 7 })
             .y_labels(9)
-            .x_desc(title(x, &x_scale))
-            .y_desc(title(y, &y_scale))
+            .x_desc(title(x_unit, &x_scale))
+            .y_desc(title(y_unit, &y_scale))
             .draw()?;
         let pixel = |row: Row| {
             let [x, y] = [x, y].map(|metric| row.value(metric).unwrap_or_default());
-            chart.backend_coord(&(x, y))
+            chart.backend_coord(&(x / x_unit.size, y / y_unit.size))
         };
 
         let (columns, lines) = chart.plotting_area().get_pixel_range();
@@ -144,19 +152,6 @@ fn markers<'a, B: DrawingBackend>(
         }
     }
     Ok(drawn)
-}
-
-/// Leaves out each point off the front that runs just as it does on a smaller machine.
-fn without_idle_hardware(view: FrontView) -> Vec<Row> {
-    let is_timed = view.results.study.timed_metric().is_some();
-    let mut by_area = view.by_area();
-    let mut seen = HashSet::new();
-    by_area.retain(|row| {
-        let cycles = [Metric::Cycles, Metric::CodeBytes].map(|it| row.value(it).map(f64::to_bits));
-        let period = row.value(Metric::ClockPs).filter(|_| is_timed).map(f64::to_bits);
-        seen.insert((&row.point.variant, cycles, period)) || row.standing.pareto
-    });
-    by_area
 }
 
 /// The steps through those of `points` that nothing beats in these two objectives alone.

@@ -13,13 +13,15 @@ pub const WIDE: f64 = 4.0;
 #[derive(Clone)]
 pub struct Scale {
     pub logarithmic: bool,
+    /// Its ticks must be whole numbers.
+    is_whole: bool,
     /// The ends of the axis, as logarithms if it is logarithmic.
     ends: Range<f64>,
 }
 
 impl Scale {
     /// A scale for `values`, with room for labels at both ends.
-    pub fn fitting(values: impl Iterator<Item = f64>) -> Scale {
+    pub fn fitting(values: impl Iterator<Item = f64>, is_whole: bool) -> Scale {
         let ends = values.fold(None, |ends: Option<(f64, f64)>, value| {
             Some(ends.map_or((value, value), |(low, high)| (low.min(value), high.max(value))))
         });
@@ -27,7 +29,7 @@ impl Scale {
         let logarithmic = low > 0.0 && high / low >= WIDE;
         let (low, high) = if logarithmic { (low.log10(), high.log10()) } else { (low, high) };
         let margin = if high > low { (high - low) * 0.1 } else { (high * 0.05).max(1.0) };
-        Scale { logarithmic, ends: low - margin..high + margin }
+        Scale { logarithmic, is_whole, ends: low - margin..high + margin }
     }
 }
 
@@ -41,14 +43,17 @@ impl Ranged for Scale {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        let is_possible = |tick: &f64| *tick >= 0.0 && (!self.is_whole || tick.fract() == 0.0);
         if !self.logarithmic {
             let ticks = RangedCoordf64::from(self.ends.clone()).key_points(hint);
-            return ticks.into_iter().filter(|&tick| tick >= 0.0).collect();
+            return ticks.into_iter().filter(is_possible).collect();
         }
         let ticks = |multiples: &[f64]| {
             let decades = (self.ends.start.floor() as i32..=self.ends.end as i32)
                 .flat_map(|power| multiples.iter().map(move |it| it * 10f64.powi(power)));
-            decades.filter(|tick| self.range().contains(tick)).collect::<Vec<f64>>()
+            decades
+                .filter(|tick| self.range().contains(tick) && is_possible(tick))
+                .collect::<Vec<f64>>()
         };
         let finer = [ticks(&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0]), ticks(&[1.0, 2.0, 5.0])];
         let fitting = finer.into_iter().find(|ticks| ticks.len() <= hint.max_num_points());
@@ -66,7 +71,7 @@ impl ValueFormatter<f64> for Scale {
         let span = if self.logarithmic { *value } else { self.ends.end - self.ends.start };
         let units = [(1e9, " G"), (1e6, " M")];
         let (unit, suffix) = units.into_iter().find(|it| span >= it.0).unwrap_or((1.0, ""));
-        number(value.abs() / unit, 4).trim_end_matches('0').trim_end_matches('.').to_owned()
+        number(value.abs() / unit, 6).trim_end_matches('0').trim_end_matches('.').to_owned()
             + suffix
     }
 }

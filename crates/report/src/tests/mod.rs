@@ -159,6 +159,29 @@ fn tied_points_share_a_label_and_a_hidden_one_gets_a_ring() {
 }
 
 #[test]
+fn a_speed_up_is_rounded_once() {
+    // 9,100 / 26,392 is 0.3448, which files give as 0.345.
+    let mut all = results("mac", 2);
+    let Outcome::Ok(figures) = &mut all.each.points[5].outcome else { panic!() };
+    Arc::make_mut(figures).counts.insert(Metric::Cycles, 26_392);
+    let written = Written::new(&Results::new(all.study, all.machines, all.each.points));
+    assert!(written.text("results.csv").contains(",0.345,"));
+    assert!(written.text("fronts.md").contains("| 0.34× |"), "{}", written.text("fronts.md"));
+    assert!(written.text("report.html").contains("0.3448"));
+}
+
+#[test]
+fn long_times_are_in_milliseconds_and_short_ones_keep_their_digits() {
+    let shown = |values: [f64; 2]| {
+        let unit = crate::Unit::fitting(Metric::TimeNs, values);
+        format!("{}: {}", unit.title(), values.map(|it| unit.text(it)).join(" "))
+    };
+    assert_eq!(shown([502.0, 999_999.0]), "Time (ns): 502 999,999");
+    assert_eq!(shown([250_400.0, 1_234_567_890.0]), "Time (ms): 0.250 1,234.568");
+    assert_eq!(shown([4_567.0, 1_000_000.0]), "Time (ms): 0.00457 1.00000");
+}
+
+#[test]
 fn a_misspelt_front_gets_the_nearest_name() {
     let error = Focus::new(&results("mac", 2), &["overal".into()]).err().unwrap();
     assert_eq!(error.help(), "did you mean `overall`?");

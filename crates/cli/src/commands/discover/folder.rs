@@ -142,9 +142,19 @@ impl<'a> Folder<'a> {
                 .filter(|it| it.1 != 1.0)
                 .collect(),
             max_cycles: self.arguments.max_cycles,
+            names: self.names(found.points.len()).collect(),
             ..Outline::default()
         };
         Results::gather(outline, gathered)
+    }
+
+    /// Tables leave out the folders that the results need.
+    fn names(&self, points: usize) -> impl Iterator<Item = (String, String)> {
+        let (given, core) = (&self.arguments.machine, self.jobs[0].machine.plain_core().core);
+        let typed = given.extensions.iter().chain(&given.board).cloned().chain([core]);
+        let found =
+            (1..points).map(|it| (format!("{}.isa", point_name(it)), format!("{NAME}-{it}")));
+        typed.map(|it| (anywhere(&it), it)).filter(|it| it.0 != it.1).chain(found)
     }
 
     fn gathered<'b>(
@@ -188,6 +198,7 @@ impl<'a> Folder<'a> {
         Gathered {
             design,
             machine: if extension.is_some() { &point.machine } else { base },
+            instructions: point.instructions.clone(),
             runs: runs.collect(),
         }
     }

@@ -8,13 +8,14 @@ use std::process::ExitCode;
 
 use clap::Args;
 use coresweep_discover::discover;
-use coresweep_report::{FILES, Focus};
+use coresweep_report::Focus;
 use coresweep_rewrite::Subject;
 use coresweep_sim::Options;
 use coresweep_source::{Error, Files, Result, suggest};
 use coresweep_workload::RunOptions;
 use folder::Folder;
 
+use super::sweep::written_files;
 use crate::job::Job;
 use crate::machine::{MachineArguments, assignment, machine_name};
 use crate::progress::Progress;
@@ -84,12 +85,7 @@ impl Arguments {
         } else {
             terminal::print(coresweep_report::summary(&results, &focus).trim_end())?;
             terminal::print(format!("\n{}", summary::text(&found, &subjects, self.budget_kge)))?;
-            terminal::print(format!(
-                "\nIn {}: {} {}",
-                folder.path.display(),
-                folder.chosen_files().join(" "),
-                FILES.join(" ")
-            ))?;
+            terminal::print(written_files(&folder.path, &folder.chosen_files()))?;
         }
         Ok(ExitCode::SUCCESS)
     }

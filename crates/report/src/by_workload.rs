@@ -1,0 +1,136 @@
+//! Tables with a row for each design and a column for each workload.
+
+use std::collections::{HashMap, HashSet};
+
+use coresweep_explore::{Metric, Results, Settings};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::fronts::general_notes;
+use crate::gaps::failed_sentence;
+use crate::grid::Align;
+use crate::table::Table;
+use crate::unit::Unit;
+use crate::view::{FrontView, Row, machine_name, variant_name};
+
+/// The fronts that one overall front would be the mean of.
+struct Scope<'a> {
+    results: &'a Results,
+    fronts: Vec<FrontView<'a>>,
+    overall: Option<FrontView<'a>>,
+    lines: Vec<Line<'a>>,
+}
+
+/// One design.
+struct Line<'a> {
+    mean: Option<Row<'a>>,
+    /// By the number of their front.
+    points: HashMap<usize, Row<'a>>,
+    first: Row<'a>,
+}
+
+/// For each value of the conditions: the speed, the speed-up and each other objective of a run.
+pub fn tables(results: &Results) -> Vec<Table> {
+    let study = &results.study;
+    let mut scopes: IndexMap<String, Vec<FrontView>> = IndexMap::new();
+    for view in FrontView::of(results, &results.each) {
+        let row = view.row(view.front.entrants[0]);
+        scopes.entry(study.overall_name(row.design, &row.point.options)).or_default().push(view);
+    }
+    let objectives = study.objectives.iter().copied().filter(|it| !it.is_of_machine());
+    let metrics: IndexSet<Metric> =
+        [study.speed(), study.speedup()].into_iter().chain(objectives).collect();
+    let (mut tables, general) = (Vec::new(), general_notes(results));
+    for (name, fronts) in scopes {
+        let overall = FrontView::of(results, &results.overall).find(|it| it.front.name == name);
+        let scope = Scope { results, lines: lines(results, &fronts, overall), fronts, overall };
+        tables.extend(metrics.iter().filter_map(|&metric| scope.table(metric, &general)));
+    }
+    tables
+}
+
+/// Those that the overall front's table lists, and any other that is on a workload's front.
+fn lines<'a>(
+    results: &'a Results,
+    fronts: &[FrontView<'a>],
+    overall: Option<FrontView<'a>>,
+) -> Vec<Line<'a>> {
+    let listed = |view: &FrontView<'a>| Vec::from_iter(view.members().chain(view.also_rans()));
+    let by_front = |row: Row<'a>| (row.standing.front, row);
+    let of_mean = |mean: Row<'a>| {
+        let points = results.behind[mean.index].iter().map(|&it| by_front(fronts[0].row(it)));
+        Line { mean: Some(mean), points: points.collect(), first: mean }
+    };
+    let mut lines = Vec::from_iter(overall.iter().flat_map(listed).map(of_mean));
+    let mut shown: HashSet<usize> =
+        lines.iter().flat_map(|line| line.points.values().map(|row| row.index)).collect();
+
+    let design = |row: Row<'a>| {
+        let is_chosen = |axis: &str| results.study.conditions.iter().all(|it| it != axis);
+        let build: Settings = row.point.options.only(is_chosen);
+        (row.point.machine, &row.point.variant, format!("{build:?}"))
+    };
+    let mut designs: HashMap<_, Vec<Row>> = HashMap::new();
+    for row in fronts.iter().flat_map(|view| view.by_area()) {
+        designs.entry(design(row)).or_default().push(row);
+    }
+    for first in fronts.iter().flat_map(listed) {
+        if !shown.contains(&first.index) {
+            let points = designs.remove(&design(first)).unwrap_or_default();
+            shown.extend(points.iter().map(|row| row.index));
+            lines.push(Line {
+                mean: None,
+                points: points.into_iter().map(by_front).collect(),
+                first,
+            });
+        }
+    }
+    lines.sort_by_key(|line| line.first.value(Metric::AreaKge).map(f64::to_bits));
+    lines
+}
+
+impl Scope<'_> {
+    fn table(&self, metric: Metric, general: &[String]) -> Option<Table> {
+        let (results, lines) = (self.results, &self.lines);
+        let values =
+            lines.iter().flat_map(|it| it.points.values()).filter_map(|it| it.value(metric));
+        values.clone().next()?;
+        let unit = Unit::fitting(metric, values);
+        let names = Vec::from_iter(self.fronts.iter().map(|view| view.name()));
+        let (shared, headings) = shared_and_own(&names);
+        let mut table = Table::new(format!("{} by workload{shared}", unit.title()));
+        table.keys = 2;
+        table.add(
+            "Machine",
+            Align::Left,
+            lines.iter().map(|it| machine_name(results, it.first.design)),
+        );
+        table.add("Variant", Align::Left, lines.iter().map(|it| variant_name(results, it.first)));
+        let cell = |unit: Unit, metric, row: Option<Row>| {
+            row.and_then(|it| it.value(metric)).map_or(String::new(), |it| unit.text(it))
+        };
+        let area = Unit::own(Metric::AreaKge);
+        let areas = lines.iter().map(|it| cell(area, Metric::AreaKge, Some(it.first)));
+        table.add(&area.title(), Align::Right, areas);
+        for (view, heading) in self.fronts.iter().zip(headings) {
+            let number = view.row(view.front.entrants[0]).standing.front;
+            let cells = lines.iter().map(|it| cell(unit, metric, it.points.get(&number).copied()));
+            table.add(&heading, Align::Right, cells);
+        }
+        table.add("Mean", Align::Right, lines.iter().map(|it| cell(unit, metric, it.mean)));
+        table.notes.extend(self.overall.map(|view| format!("Mean: {}.", view.title())));
+        let failures = self.overall.map_or(self.fronts.clone(), |view| vec![view]);
+        table.notes.extend(failures.into_iter().filter_map(failed_sentence));
+        table.notes.extend_from_slice(general);
+        Some(table)
+    }
+}
+
+/// The conditions that all the names have, and each name without them.
+fn shared_and_own(names: &[String]) -> (String, Vec<String>) {
+    let everywhere = |part: &&str| names.iter().all(|name| name.split(", ").any(|it| it == *part));
+    let shared = Vec::from_iter(names[0].split(", ").skip(1).filter(everywhere));
+    let own = |name: &String| {
+        Vec::from_iter(name.split(", ").filter(|it| !shared.contains(it))).join(", ")
+    };
+    (shared.iter().map(|it| format!(", {it}")).collect(), names.iter().map(own).collect())
+}
