@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coresweep_explore::{Metric, Results, Settings};
+use coresweep_explore::{Metric, Results};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::fronts::general_notes;
@@ -65,12 +65,13 @@ fn lines<'a>(
         lines.iter().flat_map(|line| line.points.values().map(|row| row.index)).collect();
 
     let design = |row: Row<'a>| {
-        let is_chosen = |axis: &str| results.study.conditions.iter().all(|it| it != axis);
-        let build: Settings = row.point.options.only(is_chosen);
-        (row.point.machine, &row.point.variant, format!("{build:?}"))
+        let build = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
+        let build = Vec::from_iter(build.map(|(axis, value)| (axis, value.to_string())));
+        (row.point.machine, &row.point.variant, build)
     };
     let mut designs: HashMap<_, Vec<Row>> = HashMap::new();
-    for row in fronts.iter().flat_map(|view| view.by_area()) {
+    let all = fronts.iter().flat_map(|view| view.front.entrants.iter().map(|&it| view.row(it)));
+    for row in all.filter(|row| row.point.outcome.figures().is_some()) {
         designs.entry(design(row)).or_default().push(row);
     }
     for first in fronts.iter().flat_map(listed) {
@@ -98,7 +99,6 @@ impl Scope<'_> {
         let names = Vec::from_iter(self.fronts.iter().map(|view| view.name()));
         let (shared, headings) = shared_and_own(&names);
         let mut table = Table::new(format!("{} by workload{shared}", unit.title()));
-        table.keys = 2;
         table.add(
             "Machine",
             Align::Left,

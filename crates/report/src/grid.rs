@@ -54,6 +54,16 @@ impl Grid {
         lines.map(width).max().unwrap_or(0)
     }
 
+    /// Makes one column of those that name a row.
+    pub fn join_keys(&mut self) {
+        for row in &mut self.rows {
+            let name = row[..self.keys].join(", ");
+            row.splice(..self.keys, [name]);
+        }
+        self.aligns.drain(1..self.keys);
+        self.keys = 1;
+    }
+
     /// With `gap` between columns, no band is wider than `room`.
     pub fn bands(&self, room: usize, gap: usize) -> Vec<Band> {
         let all = 0..self.aligns.len();

@@ -17,8 +17,6 @@ struct Column {
 pub struct Table {
     pub title: String,
     columns: Vec<Column>,
-    /// So many of the first columns name a row.
-    pub keys: usize,
     /// A heading for the rows from this one on.
     pub divider: Option<(usize, &'static str)>,
     /// Sentences that stand below it, or in its caption.
@@ -27,13 +25,7 @@ pub struct Table {
 
 impl Table {
     pub fn new(title: impl Into<String>) -> Table {
-        Table {
-            title: title.into(),
-            columns: Vec::new(),
-            keys: 1,
-            divider: None,
-            notes: Vec::new(),
-        }
+        Table { title: title.into(), columns: Vec::new(), divider: None, notes: Vec::new() }
     }
 
     /// Adds a column, unless all its cells are empty.
@@ -54,16 +46,22 @@ impl Table {
     }
 
     fn grid(&self, spills: bool) -> Grid {
-        let aligns = self.columns.iter().map(|it| it.align).collect();
-        Grid { rows: self.rows(str::to_owned), aligns, keys: self.keys, spills }
+        let aligns = Vec::from_iter(self.columns.iter().map(|it| it.align));
+        // The words before the first figure name a row.
+        let keys = aligns.iter().take_while(|&&it| it == Align::Left).count().max(1);
+        Grid { rows: self.rows(str::to_owned), aligns, keys, spills }
     }
 
     pub fn terminal(&self) -> String {
-        let grid = self.grid(true);
+        let mut grid = self.grid(true);
+        if grid.bands(WIDTH - 2, 2).len() > 1 {
+            grid.join_keys();
+        }
         let band = |band: &Band| {
             // A last column without a heading is a margin for remarks, and the rules stop before it.
-            let is_margin = |it: &Column| it.heading.is_empty() && it.align == Align::Left;
-            let ruled = band.iter().filter(|it| !is_margin(&self.columns[it.0]));
+            let is_margin =
+                |it: usize| grid.rows[0][it].is_empty() && grid.aligns[it] == Align::Left;
+            let ruled = band.iter().filter(|it| !is_margin(it.0));
             let width = ruled.map(|it| it.1 + 2).sum::<usize>().saturating_sub(2);
             let mut rows = Vec::from_iter((0..grid.rows.len()).map(|row| grid.lines(row, band)));
             if let Some((row, heading)) = self.divider {

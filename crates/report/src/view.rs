@@ -140,7 +140,7 @@ impl<'a> FrontView<'a> {
         let entrants = self.front.entrants.iter().map(|&index| self.row(index));
         let mut rows: Vec<Row> =
             entrants.filter(|it| it.point.outcome.figures().is_some()).collect();
-        rows.sort_by_key(|row| {
+        rows.sort_by_cached_key(|row| {
             [Metric::AreaKge, self.results.study.speed()].map(|it| row.value(it).map(f64::to_bits))
         });
         rows

@@ -72,9 +72,9 @@ pub enum Command {
     ConstantTime(constant_time::Arguments),
     /// Write a small working extension, core, workload or study to edit
     New(new::Arguments),
-    /// List the shipped cores, extensions, workloads, studies or papers, or the figures of a result
+    /// List the shipped cores, boards, devices, extensions, workloads, studies or papers, or the figures of a result
     List(list::Arguments),
-    /// Print the JSON schema of core, workload, study or paper files, for an editor
+    /// Print the JSON schema of core, board, workload, study or paper files, for an editor
     Schema(schema::Arguments),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Arguments),

@@ -91,7 +91,8 @@ impl Desk {
 
     fn assert_same_results(&self, folder: &str, other: &str) {
         for file in ["results.csv", "results.json", "pareto.svg", "pareto.pdf", "report.html"] {
-            let [a, b] = [folder, other].map(|folder| fs::read(self.path.join(folder).join(file)).unwrap());
+            let [a, b] =
+                [folder, other].map(|folder| fs::read(self.path.join(folder).join(file)).unwrap());
             assert!(a == b, "{file} differs between {folder} and {other}");
         }
     }

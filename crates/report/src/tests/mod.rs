@@ -163,7 +163,7 @@ fn a_speed_up_is_rounded_once() {
     // 9,100 / 26,392 is 0.3448, which files give as 0.345.
     let mut all = results("mac", 2);
     let Outcome::Ok(figures) = &mut all.each.points[5].outcome else { panic!() };
-    Arc::make_mut(figures).counts.insert(Metric::Cycles, 26_392);
+    Arc::make_mut(figures).counts.extend([(Metric::Cycles, 26_392), (Metric::CodeBytes, 10)]);
     let written = Written::new(&Results::new(all.study, all.machines, all.each.points));
     assert!(written.text("results.csv").contains(",0.345,"));
     assert!(written.text("fronts.md").contains("| 0.34× |"), "{}", written.text("fronts.md"));

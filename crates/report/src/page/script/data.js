@@ -57,8 +57,9 @@ deriveColumn("standing", (row) => {
 });
 
 const INNER_COLUMNS = ["stalls", "functions", "regions", "tasks", "area_items", "trust", "machine", "command", "front_key"];
+const USUAL_FIGURES = [data.speed, data.speedup, "cycles", "clock_ps", "time_ns", "energy_nj", ...data.study.objectives.filter((it) => it !== "area_kge"), "area_kge", "added_kge"];
 /** Those that can be shown, sorted and tested, in the table's order. */
-const PLAIN_COLUMNS = [...new Set([...NAMING_COLUMNS, data.speed, data.speedup, ...figures.keys(), ...columns.keys()])].filter((it) => !INNER_COLUMNS.includes(it));
+const PLAIN_COLUMNS = [...new Set([...NAMING_COLUMNS, ...USUAL_FIGURES, ...figures.keys(), ...columns.keys()])].filter((it) => !INNER_COLUMNS.includes(it));
 
 /** @type {(name: string) => boolean} */
 const isNumeric = (name) => figures.has(name) || columns.get(name).values.every((it) => it === null || typeof it === "number");
@@ -133,7 +134,7 @@ function namer(rows) {
       if (name === "extensions" && !value.length) return telling.length > 1 && telling.includes("core") ? "" : words(cell(row, "core"));
       return data.study.axes.includes(name) ? value !== null && `${nameOf(name)}=${words(value)}` : words(value);
     };
-    return [...new Set(telling.map(part))].filter(Boolean).join(" ") || words(cell(row, "core"));
+    return [...new Set(telling.map(part))].filter(Boolean).join(", ") || words(cell(row, "core"));
   };
 }
 

@@ -6,7 +6,7 @@
 
 const LINE_HEIGHT = 16;
 /** Past the first, a label gets a line to its point. */
-const LABEL_DISTANCES = [10, 24, 40, 60];
+const LABEL_DISTANCES = [12, 26, 42, 60];
 const LABEL_DIRECTIONS = [[1, 0], [0.8, -0.8], [-1, 0], [-0.8, 0.8], [0.8, 0.8], [-0.8, -0.8], [0, -1], [0, 1], [0.9, -0.4], [-0.9, 0.4], [0.4, -0.9], [-0.4, 0.9]];
 
 /** @type {(a: Box, b: Box) => boolean} */

@@ -138,7 +138,7 @@ function showPanel(view) {
       : [button("pair", "Stop comparing", () => go({ point: pointId(versus), versus: "" })), button("swap", "Swap", () => go({ point: pointId(versus), versus: pointId(point) }))];
   const [haveRun, areMeans] = [rows.every((row) => cell(row, "status") === "ok"), rows.some(isMean)];
   const whose = areMeans ? ", summed over the workloads" : "";
-  const [main, further] = [true, false].map((isMain) => [...figures.keys()].filter((name) => view.wanted.includes(name) === isMain));
+  const [main, further] = [true, false].map((isMain) => PLAIN_COLUMNS.filter((name) => figures.has(name) && view.wanted.includes(name) === isMain));
   const commands = rows.filter((row) => !isMean(row)).map((row) => html("pre", {}, cell(row, "command")));
   show(
     "panel",

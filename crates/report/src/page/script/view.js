@@ -7,7 +7,7 @@
 const EVERY_FRONT = "*";
 const SHOWN = { distinct: "distinct points", front: "only the front", all: "all, with repeats", failed: "only failures" };
 const AXIS_COLUMNS = PLAIN_COLUMNS.filter((it) => isNumeric(it) && columns.get(it).values.some((value) => value !== null));
-const USUAL_COLUMNS = [...NAMING_COLUMNS, data.speed, data.speedup, "cycles", "clock_ps", "time_ns", "energy_nj", ...data.study.objectives, "area_kge", "added_kge", "standing"];
+const USUAL_COLUMNS = [...NAMING_COLUMNS, ...USUAL_FIGURES, "standing"];
 
 /** A workload's name in the filter leads to that workload's front, under the same conditions.
  * @type {(chosen: ?Front, terms: Term[]) => {front: ?Front, leadingTerm?: Term}} */
