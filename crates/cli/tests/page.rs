@@ -62,7 +62,7 @@ fn the_whole_view_is_in_the_address_and_keys_reach_all_of_it() {
         Vec::from_iter(energies.iter().map(|it| it.replace(',', "").parse::<f64>().unwrap()));
     assert!(energies.len() == 4 && energies.is_sorted_by(|a, b| a >= b), "{energies:?}");
 
-    browser.press("Tab Tab Tab End ArrowUp");
+    browser.press("Tab Tab Tab Tab End ArrowUp");
     assert_eq!(browser.value(FOCUSED_ROW), 2);
     browser.press("Enter");
     assert_eq!(browser.value(FOCUSED_ROW), 2);

@@ -30,11 +30,23 @@ fn names_stay_text_on_the_page_and_in_its_downloads() {
     assert_eq!(browser.value("performance.getEntriesByType('resource').length"), 0);
 }
 
+/// In milliseconds, beside what the browser needs only to parse the page's data.
+const TIMES: &str = "{
+    const time = (work) => { const began = performance.now(); work(); return performance.now() - began; };
+    const [open, parse] = [performance.now(), time(() => JSON.parse(byId('data').textContent))];
+    const changes = [{ sort: 'area_kge' }, { x: 'code_bytes' }, { page: '2' }, { filter: 'fast' }];
+    const each = changes.map((it) => [Object.keys(it)[0], time(() => go(it))]);
+    go({ filter: '' });
+    ({ parse, open, ...Object.fromEntries(each) })
+}";
+
 #[test]
 #[ignore = "needs chromium"]
 fn the_page_stays_small_at_100_000_points() {
     let (written, mut browser) = (Written::new(&results("large", 25_000)), Browser::new(1300));
     browser.open(&written.0.path().join("report.html"), "front=*&show=all&sort=-cycles");
+    // For docs/validation/performance.md. No test depends on a time.
+    println!("{:#}", browser.value(TIMES));
     assert!(browser.text("#caption").starts_with("100,001 points."));
     assert!(browser.value("document.querySelectorAll('*').length").as_u64().unwrap() < 2000);
     assert!(browser.value("byId('plot').innerHTML.length").as_u64().unwrap() < 500_000);
