@@ -1,13 +1,15 @@
 //! Fronts as tables.
 
-use coresweep_explore::{Metric, Results, Trust};
+use coresweep_explore::{Design, Metric, Results, Trust};
 
 use crate::gaps::{failed_sentence, idle_axis_sentences};
 use crate::grid::Align;
 use crate::table::Table;
 use crate::trust::trust_sentence;
 use crate::unit::Unit;
-use crate::view::{FrontView, Row, machine_name, point_name, variant_name};
+use crate::view::{
+    FrontView, Row, machine_name, point_name, settings_text, shared_settings, variant_name,
+};
 
 /// Before a period that rests on an estimate.
 const ESTIMATED: &str = "~";
@@ -31,8 +33,13 @@ pub fn general_notes(results: &Results) -> Vec<String> {
 pub fn table(view: FrontView, rows: &[Row]) -> Table {
     let results = view.results;
     let mut table = Table::new(format!("Pareto front: {}", view.title()));
-    table.add("Machine", Align::Left, rows.iter().map(|row| machine_name(results, row.design)));
-    let mut constants = Vec::new();
+    let shared = shared_settings(results, rows);
+    let machine = |row: &Row| {
+        let settings = row.design.settings.only(|axis| shared.get(axis).is_none());
+        machine_name(results, &Design { settings, ..row.design.clone() })
+    };
+    table.add("Machine", Align::Left, rows.iter().map(machine));
+    let mut constants = settings_text(results, &shared);
     let mut add =
         |heading: String, align, is_needed: bool, cell: &dyn Fn(Row) -> Option<String>| {
             let cells = Vec::from_iter(rows.iter().map(|&row| cell(row).unwrap_or_default()));

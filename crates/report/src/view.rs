@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coresweep_explore::{Design, Front, Metric, Point, Ranking, Results, Standing, Value};
+use coresweep_explore::{
+    Design, Front, Metric, Point, Ranking, Results, Settings, Standing, Value,
+};
 use coresweep_source::{Error, Result, suggest};
 
 /// More fronts than this are summed up instead of shown one by one.
@@ -48,8 +50,20 @@ impl<'a> Row<'a> {
 }
 
 /// Whether an axis's value is part of a point's name.
-pub fn tells_apart(results: &Results, axis: &String) -> bool {
-    !results.study.conditions.contains(axis) && results.fixed.get(axis).is_none()
+pub fn tells_apart(results: &Results, axis: &str) -> bool {
+    results.study.conditions.iter().all(|it| it != axis) && results.fixed.get(axis).is_none()
+}
+
+/// The settings that tell a study's machines apart, but that all of these rows have alike.
+pub fn shared_settings(results: &Results, rows: &[Row]) -> Settings {
+    let [first, _, ..] = rows else { return Settings::default() };
+    let is_alike = |axis: &str| rows.iter().all(|row| row.axis(axis) == first.axis(axis));
+    first.design.settings.only(|axis| tells_apart(results, axis) && is_alike(axis))
+}
+
+/// Each with its name.
+pub fn settings_text(results: &Results, settings: &Settings) -> Vec<String> {
+    settings.iter().map(|(axis, value)| results.names.setting(axis, value)).collect()
 }
 
 /// A machine in a few words, leaving out the core and the settings if the study has only one.

@@ -83,6 +83,20 @@ impl<B: DrawingBackend> Canvas<B> {
         Ok(kept)
     }
 
+    /// Lines that each fit in `width`.
+    pub fn wrapped(&self, text: &str, size: i32, width: i32) -> Drawn<B, Vec<String>> {
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split(' ') {
+            match lines.last_mut() {
+                Some(last) if self.width_of(&format!("{last} {word}"), size)? <= width => {
+                    *last += &format!(" {word}");
+                }
+                _ => lines.push(self.clipped(word, size, width)?),
+            }
+        }
+        Ok(lines)
+    }
+
     pub fn line(&self, corners: Vec<Pixel>, colour: RGBColor, width: u32) -> Drawn<B> {
         self.0.draw(&PathElement::new(corners, colour.stroke_width(width)))
     }

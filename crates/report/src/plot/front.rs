@@ -8,13 +8,14 @@ use super::canvas::{Canvas, Drawn};
 use super::key::{Entry, Key};
 use super::naming::Naming;
 use super::panel::Panel;
-use crate::view::{FrontView, Row};
+use crate::view::{FrontView, Row, settings_text, shared_settings};
 
 const MOST_PANEL_HEIGHT: i32 = 920;
 const MOST_LABELS: usize = 40;
 
 pub struct Drawing {
     pub height: i32,
+    pub note: Option<String>,
     pub is_all_labelled: bool,
     pub has_rings: bool,
 }
@@ -36,7 +37,8 @@ pub fn draw<B: DrawingBackend>(
     let panels = panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, &rows, naming));
     let mut panels = panels.collect::<Drawn<B, Vec<_>>>()?;
 
-    let texts = naming.labels(view, &rows);
+    let shared = shared_settings(view.results, &rows);
+    let texts = naming.labels(view, &rows, &shared);
     let mut is_crowded = false;
     for panel in &panels {
         is_crowded = is_crowded
@@ -56,7 +58,14 @@ pub fn draw<B: DrawingBackend>(
     for panel in &mut panels {
         is_all_labelled &= if is_crowded { panel.number()? } else { panel.label(&texts)? };
     }
-    Ok(Drawing { height, is_all_labelled, has_rings: panels.iter().any(|panel| panel.has_rings) })
+    let shared = settings_text(view.results, &shared).join(", ");
+    let note = (!shared.is_empty()).then(|| format!("Every labelled point has {shared}."));
+    Ok(Drawing {
+        height,
+        note,
+        is_all_labelled,
+        has_rings: panels.iter().any(|panel| panel.has_rings),
+    })
 }
 
 /// The front, thinned out evenly if it is long, and then the other points that a reader looks for.

@@ -28,24 +28,31 @@ impl Key<'_> {
         let room = canvas.width() - 2 * MARGIN + GAP;
         let lead = MARKER_WIDTH + if self.is_numbered { NUMBER_WIDTH } else { 0 };
         let widest = room.min(WIDTH as i32 / 2) - lead - GAP;
-        let clipped = |entry: &Entry| canvas.clipped(&entry.name, TEXT_SIZE, widest);
-        let names = self.entries.iter().map(clipped).collect::<Drawn<B, Vec<_>>>()?;
-        let widths = names.iter().map(|name| Ok(lead + canvas.width_of(name, TEXT_SIZE)? + GAP));
+        let lines = |entry: &Entry| canvas.wrapped(&entry.name, TEXT_SIZE, widest);
+        let names = self.entries.iter().map(lines).collect::<Drawn<B, Vec<_>>>()?;
+        let width = |lines: &Vec<String>| {
+            lines.iter().try_fold(0, |most, it| Ok(canvas.width_of(it, TEXT_SIZE)?.max(most)))
+        };
+        let widths = names.iter().map(|lines| width(lines).map(|it| lead + it + GAP));
         let widths = widths.collect::<Drawn<B, Vec<_>>>()?;
         let columns =
             |rows: usize| widths.chunks(rows).map(|it| it.iter().fold(0, |a, &b| b.max(a)));
         let rows = (1..=names.len()).find(|&rows| columns(rows).sum::<i32>() <= room).unwrap_or(1);
 
-        for (index, (entry, name)) in self.entries.iter().zip(&names).enumerate() {
+        let height =
+            |names: &[Vec<String>]| names.iter().map(Vec::len).sum::<usize>() as i32 * ROW_HEIGHT;
+        for (index, (entry, lines)) in self.entries.iter().zip(&names).enumerate() {
             let x = MARGIN + columns(rows).take(index / rows).sum::<i32>();
-            let y = top + (index % rows) as i32 * ROW_HEIGHT + ROW_HEIGHT / 2;
+            let y = top + height(&names[index - index % rows..index]) + ROW_HEIGHT / 2;
             let colour = if entry.on_front { INK } else { GREY };
             canvas.marker((x + 15, y), entry.series, entry.on_front)?;
             if self.is_numbered {
                 canvas.text(&(index + 1).to_string(), (x + MARKER_WIDTH, y), TEXT_SIZE, colour)?;
             }
-            canvas.text(name, (x + lead, y), TEXT_SIZE, colour)?;
+            for (line, text) in (0..).zip(lines) {
+                canvas.text(text, (x + lead, y + line * ROW_HEIGHT), TEXT_SIZE, colour)?;
+            }
         }
-        Ok(rows as i32 * ROW_HEIGHT + 20)
+        Ok(names.chunks(rows).map(height).max().unwrap_or(0) + 20)
     }
 }

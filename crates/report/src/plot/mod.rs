@@ -39,8 +39,6 @@ const COLUMN_POINTS: f32 = 238.0;
 const MARGIN: i32 = 40;
 const TITLE_HEIGHT: u32 = 70;
 const CAPTION_LINE: u32 = 40;
-/// About how wide a character of a caption is.
-const CAPTION_PITCH: i32 = 13;
 const MOST_CAPTION_LINES: usize = 24;
 const MOST_SERIES: usize = 24;
 
@@ -99,7 +97,7 @@ impl Figure for Pareto<'_> {
             is_all_labelled &= drawing.is_all_labelled;
             has_rings |= drawing.has_rings;
             top += drawing.height;
-            top = caption(canvas, failed_sentence(view), top, INK)?;
+            top = caption(canvas, drawing.note.into_iter().chain(failed_sentence(view)), top, INK)?;
         }
         let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
         let entries: Vec<_> =
@@ -131,9 +129,9 @@ fn caption<B: DrawingBackend>(
     mut top: i32,
     colour: RGBColor,
 ) -> Drawn<B, i32> {
-    let columns = ((canvas.width() - 2 * MARGIN) / CAPTION_PITCH) as usize;
     for paragraph in paragraphs {
-        for text in textwrap::wrap(&paragraph, columns).iter().take(MOST_CAPTION_LINES) {
+        let lines = canvas.wrapped(&paragraph, 27, canvas.width() - 2 * MARGIN)?;
+        for text in lines.iter().take(MOST_CAPTION_LINES) {
             line(canvas, text, top + CAPTION_LINE as i32 / 2, 27, colour)?;
             top += CAPTION_LINE as i32;
         }

@@ -1,6 +1,6 @@
 //! Short names for a plot: its series, and labels that hold only what tells points apart.
 
-use coresweep_explore::{Design, Names, Results};
+use coresweep_explore::{Design, Names, Results, Settings};
 use indexmap::IndexSet;
 
 use crate::view::{FrontView, Row, tells_apart};
@@ -36,8 +36,8 @@ impl Naming<'_> {
         self.series.get_index_of(&self.series_name(design)).unwrap_or(0)
     }
 
-    /// A label for each of `rows`.
-    pub fn labels(&self, view: FrontView, rows: &[Row]) -> Vec<String> {
+    /// A label for each of `rows`, without the `shared` settings.
+    pub fn labels(&self, view: FrontView, rows: &[Row], shared: &Settings) -> Vec<String> {
         let study = &view.results.study;
         let variants_differ = rows.iter().any(|it| it.point.variant != rows[0].point.variant);
         let cores_differ =
@@ -58,7 +58,9 @@ impl Naming<'_> {
             words.extend(
                 (names_series && self.series.len() > 1).then(|| self.series_name(row.design)),
             );
-            for axis in study.axes.iter().filter(|axis| tells_apart(view.results, axis)) {
+            let is_own =
+                |axis: &&String| tells_apart(view.results, axis) && shared.get(axis).is_none();
+            for axis in study.axes.iter().filter(is_own) {
                 words.extend(row.axis(axis).map(|value| self.names.setting(axis, value)));
             }
             if words.is_empty() {

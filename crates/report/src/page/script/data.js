@@ -21,6 +21,13 @@ function cell(row, name) {
   return column.values[column.rows[row]];
 }
 
+/** For a function of names and numbers.
+ * @type {<F extends Function>(work: F) => F} */
+function remembered(work) {
+  const known = new Map();
+  return (...given) => known.get(JSON.stringify(given)) ?? known.set(JSON.stringify(given), work(...given)).get(JSON.stringify(given));
+}
+
 /** @type {(row: Row) => boolean} */
 const isMean = (row) => row < data.behind.length;
 
@@ -103,9 +110,11 @@ function unitOf(name, rows) {
     return { title, size: 1, text: words };
   }
   let [{ unit, decimals }, size, least, most] = [figure, 1, Infinity, 0];
+  const { values, rows: indices } = columns.get(name);
   for (const row of largerUnits.has(unit) ? rows : []) {
-    const value = cell(row, name);
-    if (value > 0) [least, most] = [Math.min(least, value), Math.max(most, value)];
+    const value = values[indices[row]];
+    if (value > 0 && value < least) least = value;
+    if (value > most) most = value;
   }
   if (most >= data.conventions.long) {
     [unit, size, decimals] = [largerUnits.get(unit), data.conventions.long, 3 + [1e5, 1e4, 1e3].filter((it) => least < it).length];
@@ -122,17 +131,22 @@ function cellText(row, name, unit) {
 }
 
 /** @type {(name: string, rows: Row[]) => boolean} */
-const varies = (name, rows) => rows.some((row) => cell(row, name) !== cell(rows[0], name));
+function varies(name, rows) {
+  const { values, rows: indices } = columns.get(name);
+  return rows.some((row) => values[indices[row]] !== values[indices[rows[0]]]);
+}
 
-/** A way to name each of `rows` by what tells it from the others.
- * @type {(rows: Row[]) => (row: Row) => string} */
-function namer(rows) {
-  const telling = NAMING_COLUMNS.filter((name) => varies(name, rows));
+/** @type {(row: Row, axis: string) => string} */
+const settingOf = (row, axis) => `${nameOf(axis)}=${words(cell(row, axis))}`;
+
+/** A way to name a row by these columns.
+ * @type {(telling: string[]) => (row: Row) => string} */
+function namer(telling) {
   return (row) => {
     const part = (name) => {
       const value = cell(row, name);
       if (name === "extensions" && !value.length) return telling.length > 1 && telling.includes("core") ? "" : words(cell(row, "core"));
-      return data.study.axes.includes(name) ? value !== null && `${nameOf(name)}=${words(value)}` : words(value);
+      return data.study.axes.includes(name) ? value !== null && settingOf(row, name) : words(value);
     };
     return [...new Set(telling.map(part))].filter(Boolean).join(", ") || words(cell(row, "core"));
   };
@@ -140,7 +154,7 @@ function namer(rows) {
 
 /** @type {(row: Row) => string} */
 function fullName(row) {
-  const settings = data.study.axes.filter((it) => cell(row, it) !== null).map((it) => `${nameOf(it)}=${words(cell(row, it))}`);
+  const settings = data.study.axes.filter((it) => cell(row, it) !== null).map((it) => settingOf(row, it));
   const extensions = cell(row, "extensions").length ? ` + ${words(cell(row, "extensions"))}` : "";
   return [`${words(cell(row, "variant"))} on ${words(cell(row, "core"))}${extensions}`, ...settings].join(", ");
 }
@@ -153,15 +167,26 @@ function rowTest(name, passes) {
   return (row) => verdicts[rows[row]];
 }
 
-/** Sorts stably, by the rank of each distinct value. Empty cells come last either way.
- * @type {(rows: Row[], name: string, direction: number) => void} */
-function sortRows(rows, name, direction) {
-  const { values, rows: indices } = columns.get(name);
+/** The rank of each distinct value of a column. Empty cells come last either way.
+ * @type {(name: string, direction: number) => Uint32Array} */
+const ranksOf = remembered((name, direction) => {
+  const { values } = columns.get(name);
   const collator = new Intl.Collator("en", { numeric: true });
   const compare = isNumeric(name) ? (a, b) => a - b : (a, b) => collator.compare(words(a), words(b));
   const order = [...values.keys()].filter((index) => values[index] !== null && values[index] !== "");
   order.sort((a, b) => direction * compare(values[a], values[b]));
   const ranks = new Uint32Array(values.length).fill(values.length);
   order.forEach((index, rank) => (ranks[index] = rank));
-  rows.sort((a, b) => ranks[indices[a]] - ranks[indices[b]]);
+  return ranks;
+});
+
+/** A stable sort by counting, since the ranks are small numbers.
+ * @type {(rows: Row[], name: string, direction: number) => Row[]} */
+function sortedRows(rows, name, direction) {
+  const [ranks, indices] = [ranksOf(name, direction), columns.get(name).rows];
+  const [starts, sorted] = [new Uint32Array(ranks.length + 2), rows.slice()];
+  for (const row of rows) starts[ranks[indices[row]] + 1]++;
+  for (let rank = 1; rank < starts.length; rank++) starts[rank] += starts[rank - 1];
+  for (const row of rows) sorted[starts[ranks[indices[row]]]++] = row;
+  return sorted;
 }

@@ -1,8 +1,9 @@
 // The view as files: its plot, and all its rows.
 
 const DOWNLOAD_WIDTH = 760;
-/** The characters that go across a page of two columns. */
+/** The characters that go across a page of two columns, and the lines that it has beside a caption. */
 const LATEX_CHARACTERS = 112;
+const LATEX_LINES = 44;
 const latexEscapes = new Map([...data.conventions.latexEscapes, ["“", "``"], ["”", "''"]]);
 
 /** @type {(view: View) => string} */
@@ -44,7 +45,7 @@ function latexOf(view) {
     return `  \\begin{tabular}{${names.map(sideOf).join("") || "l"}}\n    \\hline\n    ${names.map(title).join(" & ")} \\\\\n    \\hline\n${lines.join("")}    \\hline\n  \\end{tabular}\n`;
   };
   const caption = escaped([`${data.study.name}: ${frontTitle(view)}.`, ...captionOf(view), ...standingNotes(view)].join(" "));
-  const length = Math.max(1, Math.floor(PAGE_ROWS / bands.length) - 3);
+  const length = Math.max(1, Math.floor(LATEX_LINES / bands.length) - 3);
   const float = (_, index) => {
     const tabulars = bands.map((names) => tabular(names, view.rows.slice(index * length, (index + 1) * length)));
     return `\\begin{table*}\n  \\centering\\footnotesize\n  \\caption{${index ? "Continued." : caption}}\n${tabulars.join("  \\par\\medskip\n")}\\end{table*}\n`;

@@ -1,7 +1,7 @@
 // The controls. Each only changes the address, and all that is seen is made anew from that.
 
 const PRINTED_WIDTH = 700;
-const MOST_REMARKS = 5;
+const MOST_REMARKS = 3;
 
 /** @type {{view: View, plot: Plot, isPrinted: boolean}} */
 const now = { view: null, plot: null, isPrinted: false };
@@ -33,7 +33,7 @@ function showAdvice(view) {
 /** @type {(id: string, sentences: string[]) => void} */
 function showRemarks(id, sentences) {
   const paragraphs = sentences.slice(0, MOST_REMARKS).map((it) => html("p", {}, it));
-  show(id, ...paragraphs, sentences.length > MOST_REMARKS && html("p", {}, `${number(sentences.length - MOST_REMARKS)} more are in results.json.`));
+  show(id, ...paragraphs, sentences.length > MOST_REMARKS && html("p", {}, `results.json has ${number(sentences.length - MOST_REMARKS)} more.`));
 }
 
 /** @type {() => void} */

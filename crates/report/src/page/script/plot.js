@@ -128,10 +128,13 @@ function drawMarkers(drawing, markers, style) {
   });
 }
 
-/** Writes names if all have room, and otherwise numbers. Gives the key to those, and the points that are labelled.
- * @type {(drawing: SVGElement, view: View, markers: Marker[], place: (labels: (Marker & {text: string})[]) => (Place | undefined)[]) => {key: {row: Row, text: string}[], labelled: Row[]}} */
+/** Writes names if all have room, and otherwise numbers. Gives the key to those, the points that are labelled, and the settings that they all have.
+ * @type {(drawing: SVGElement, view: View, markers: Marker[], place: (labels: (Marker & {text: string})[]) => (Place | undefined)[]) => {key: {row: Row, text: string}[], labelled: Row[], shared: string[]}} */
 function drawLabels(drawing, view, markers, place) {
-  const name = namer(view.front ? view.rows : markers.map((it) => it.row));
+  const own = markers.map((it) => it.row);
+  const isShared = (axis) => own.length > 1 && varies(axis, view.rows) && !varies(axis, own) && cell(own[0], axis) !== null;
+  const shared = data.study.axes.filter(isShared);
+  const name = namer(NAMING_COLUMNS.filter((it) => varies(it, view.rows) && !shared.includes(it)));
   const remarks = (row) => ["baseline", "knee"].filter((it) => cell(row, it)).map((it) => ` (${it})`).join("");
   const named = markers.map((marker) => ({ ...marker, text: name(marker.row) + remarks(marker.row), rows: [marker.row] }));
   const isCrowded = !place(named).every(Boolean);
@@ -150,7 +153,7 @@ function drawLabels(drawing, view, markers, place) {
     labelled.push(...rows);
   });
   const key = named.map(({ row, text }, index) => ({ row, text: `${index + 1}: ${text}` })).filter((it) => isCrowded && labelled.includes(it.row));
-  return { key, labelled };
+  return { key, labelled, shared: shared.map((axis) => settingOf(own[0], axis)) };
 }
 
 /** Which of the table's rows the plot lacks, and why.
@@ -158,7 +161,7 @@ function drawLabels(drawing, view, markers, place) {
 function leftOutSentence(view, plotted) {
   const { x, y } = view.address;
   const reasons = new Map();
-  for (const row of view.rows) {
+  for (const row of plotted.length < view.rows.length ? view.rows : []) {
     const lacking = [x, y].find((name) => cell(row, name) === null);
     const reason = cell(row, "status") !== "ok" ? "failed" : lacking && `without a value of ${view.unit(lacking).title}`;
     if (reason) reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
@@ -178,10 +181,11 @@ function plotOf(view, width, standsAlone) {
   const top = standsAlone ? paragraph(`${data.study.name}: ${frontTitle(view)}`, 4, INK) : 0;
   const bottom = top + Math.max(320, Math.min(500, width * 0.62));
   const frame = drawAxes(drawing, across, up, { left: 0, top, right: width, bottom });
+  const [xSize, ySize] = [x, y].map((name) => view.unit(name).size);
   const markers = rows.map((row) => ({
     row,
-    x: frame.left + across.share(cell(row, x) / view.unit(x).size) * (frame.right - frame.left),
-    y: frame.bottom - up.share(cell(row, y) / view.unit(y).size) * (frame.bottom - frame.top),
+    x: frame.left + across.share(cell(row, x) / xSize) * (frame.right - frame.left),
+    y: frame.bottom - up.share(cell(row, y) / ySize) * (frame.bottom - frame.top),
   }));
 
   const members = markers.filter(({ row }) => cell(row, "pareto"));
@@ -200,7 +204,7 @@ function plotOf(view, width, standsAlone) {
   const solid = [...drawn.filter(({ row }) => cell(row, "pareto")), ...wanted].map((it) => boxAround(it, it, 7));
   const obstacles = [...solid, ...lines.flatMap((line) => line.slice(1).flatMap((spot, index) => boxesAlong(line[index], spot)))];
   const inner = { ...frame, left: frame.left + 3, right: width - 2 };
-  const { key, labelled } = drawLabels(drawing, view, wanted, (labels) => placeLabels(labels, inner, obstacles, drawn));
+  const { key, labelled, shared } = drawLabels(drawing, view, wanted, (labels) => placeLabels(labels, inner, obstacles, drawn));
 
   const objectives = data.study.objectives.map((name) => figures.get(name).name.toLowerCase()).join(", ");
   const labelledMembers = labelled.filter((row) => cell(row, "pareto")).length;
@@ -208,6 +212,7 @@ function plotOf(view, width, standsAlone) {
     leftOutSentence(view, rows),
     rows.length > 0 && `Solid: on the front of ${objectives}${view.address.filter.trim() ? ", before any filter" : ""}. Pale: off it.`,
     lines.length > 0 && "The line joins those that are best in these two axes.",
+    shared.length > 0 && `Every labelled point has ${shared.join(", ")}.`,
     labelledMembers < members.length && `${number(labelledMembers)} of the ${count(members.length, "solid point")} are labelled.`,
   ].filter(Boolean);
   let end = drawKey(drawing, key.map(({ row, text }) => ({ colour: style.colourOf(row), shape: style.shapeOf(row), text })), bottom + 2, width);

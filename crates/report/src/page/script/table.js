@@ -3,7 +3,7 @@
 const PAGE_ROWS = 50;
 const MOST_PRINTED_ROWS = 1000;
 /** The characters that go across A4. A wider table is printed as cards, as on a narrow screen. */
-const PRINTED_CHARACTERS = 125;
+const PRINTED_CHARACTERS = 130;
 const NARROW = matchMedia("screen and (max-width: 700px)");
 
 /** @type {(view: View) => number} */
@@ -61,8 +61,8 @@ function showTable(view, isPrinted) {
   const head = html("thead", {}, html("tr", {}, ...view.shown.map((name) => heading(view, name)), html("th", { class: "action", "aria-label": "Compare" })));
   show("points", rows.length > 0 && head, html("tbody", {}, ...rows.map(line)));
 
-  const longestWord = (name) => Math.max(...[view.unit(name).title, ...rows.map((row) => cellText(row, name, view.unit(name)))].flatMap((it) => it.split(" ")).map((it) => it.length));
-  const characters = view.shown.reduce((sum, name) => sum + longestWord(name) + 2, 0);
+  const longestWord = (name) => Math.max(...[view.unit(name).title, ...rows.map((row) => cellText(row, name, view.unit(name)))].flatMap((it) => it.split(/[ -]/)).map((it) => it.length));
+  const characters = view.shown.reduce((sum, name) => sum + longestWord(name) + 1.5, 0);
   byId("points").classList.toggle("as-cards", isPrinted ? characters > PRINTED_CHARACTERS : NARROW.matches);
   const isPartial = rows.length < view.rows.length;
   const range = `Rows ${number(first + 1)} to ${number(first + rows.length)}${isPrinted ? "; the CSV file has them all." : ""}`;

@@ -1,7 +1,7 @@
 // What an address shows. The plot, the table, the count and the downloads all read one view.
 
-/** @typedef {{front: ?Front, frontRows: Row[], rows: Row[], hiddenRepeats: number, mistakes: Mistake[], leadingTerm?: Term, elsewhere: Front[]}} Selection */
-/** @typedef {Selection & {address: Address, shown: string[], constants: string[], wanted: string[], unit: (name: string) => Unit, point?: Row, versus?: Row, unknown: string[]}} View */
+/** @typedef {{front: ?Front, unit: (name: string) => Unit, rows: Row[], hiddenRepeats: number, mistakes: Mistake[], leadingTerm?: Term, elsewhere: Front[]}} Selection */
+/** @typedef {Selection & {address: Address, shown: string[], constants: string[], wanted: string[], point?: Row, versus?: Row, unknown: string[]}} View */
 
 /** In the place of a front's key. */
 const EVERY_FRONT = "*";
@@ -33,13 +33,13 @@ function select(address) {
   const passing = mistakes.length ? [] : frontRows.filter(passes);
 
   const isShown = { distinct: rowTest("repeats", (it) => !it), front: rowTest("pareto", Boolean), failed: rowTest("status", (it) => it !== "ok"), all: () => true };
-  const rows = passing.filter(isShown[address.show]);
-  for (const [name, direction] of [[data.speed, -1], ["area_kge", 1], ["pareto", -1]]) sortRows(rows, name, direction);
-  if (address.sort) sortRows(rows, address.sort.replace(/^-/, ""), address.sort.startsWith("-") ? -1 : 1);
+  const chosen = address.sort ? [[address.sort.replace(/^-/, ""), address.sort.startsWith("-") ? -1 : 1]] : [];
+  const orders = [[data.speed, -1], ["area_kge", 1], ["pareto", -1], ...chosen];
+  const rows = orders.reduce((all, order) => sortedRows(all, ...order), passing.filter(isShown[address.show]));
 
   const others = passing.length || mistakes.length ? [] : allRows.filter(passes);
   const elsewhere = [...new Set(others.map((row) => fronts.get(cell(row, "front_key"))))];
-  return { front, leadingTerm, frontRows, rows, mistakes, elsewhere, hiddenRepeats: address.show === "distinct" ? passing.length - rows.length : 0 };
+  return { front, leadingTerm, unit: remembered((name) => unitOf(name, frontRows)), rows, mistakes, elsewhere, hiddenRepeats: address.show === "distinct" ? passing.length - rows.length : 0 };
 }
 
 /** Puts the usual value in the place of each that this study does not have, and names those.
@@ -90,19 +90,17 @@ function currentView() {
   const unknown = repair(address);
   const key = JSON.stringify([address.front, address.filter, address.show, address.sort]);
   if (lastSelection.key !== key) lastSelection = { key, selection: select(address) };
-  const { rows, frontRows } = lastSelection.selection;
+  const { rows } = lastSelection.selection;
 
   const chosen = address.columns ? address.columns.split(" ").map(decodeName) : USUAL_COLUMNS;
   const wanted = PLAIN_COLUMNS.filter((name) => chosen.includes(name));
   const filledIn = wanted.filter((name) => rows.some((row) => words(cell(row, name)) !== ""));
   const shown = filledIn.filter((name) => varies(name, rows));
   const isTelling = (name) => (shown.length ? shown.includes(name) : figures.has(name));
-  const units = new Map();
-  const unit = (name) => units.get(name) ?? units.set(name, unitOf(name, frontRows)).get(name);
   const [point, versus] = [pointWithId(address.point) ?? mostNotable(rows), pointWithId(address.versus)];
   return {
     ...lastSelection.selection,
-    ...{ address, unknown, wanted, unit, point, versus: versus === point ? undefined : versus },
+    ...{ address, unknown, wanted, point, versus: versus === point ? undefined : versus },
     shown: filledIn.filter(isTelling),
     constants: filledIn.filter((name) => !isTelling(name)),
   };
