@@ -148,10 +148,8 @@ fn the_filter_finds_what_the_page_shows_and_names_each_mistake() {
 fn the_plot_the_table_the_downloads_and_the_paper_agree() {
     let (mut browser, folder) = opened("sweep s.toml", 1300, "front=ascon-hash");
     assert_has(&browser.text("#caption"), &["8 points. Hidden: 12 more"]);
-    assert_has(
-        &browser.text("#plot .label"),
-        &["ibex, tuned, fetch_wait=0", "Round unit", "(knee)"],
-    );
+    assert_has(&browser.text("#plot .label"), &["ibex, tuned", "Round unit", "(knee)"]);
+    assert_has(&browser.text("#plot-caption"), &["Every labelled point has fetch_wait=0."]);
     assert_eq!(
         browser.value("document.querySelector('#plot .front').getTotalLength() > 300"),
         true

@@ -149,7 +149,7 @@ fn a_workload_can_say_what_it_processes() {
 fn the_default_front_is_in_time_and_its_baseline_the_best_plain_build() {
     let study = UNROLLING.replace("[[\"chimera-cr\"]]", "[[], ['chimera-cr']]").replace(":cr", "");
     let (printed, rows) = sweep(&Folder::new(), &study);
-    assert!(printed.contains("Speed-up (time)"), "{printed}");
+    assert!(printed.contains("Speed-up") && printed.contains("(time)"), "{printed}");
     assert!(rows.iter().all(|row| row["slows_core"] == "false" || row["pareto"] == "false"));
     let plain = rows.iter().filter(|row| row["extensions"].is_empty());
     let best = plain.min_by_key(|row| row["cycles"].parse::<u64>().unwrap()).unwrap();

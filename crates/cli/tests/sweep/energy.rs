@@ -51,7 +51,11 @@ fn energy_is_an_objective_and_power_a_limit() {
     );
     assert_has(
         &finished.stdout,
-        &["Energy (nJ)", "Energy: estimated (Nangate 45 nm, 1.1 V; CACTI 7, 45 nm)."],
+        &[
+            "Speed-up Energy",
+            "(cycles) (nJ)",
+            "Energy: estimated (Nangate 45 nm, 1.1 V; CACTI 7, 45 nm).",
+        ],
     );
 }
 

@@ -89,7 +89,7 @@ fn the_speed_up_that_is_shown_is_in_time_if_the_objective_is() {
         assert!((number(slowed, speedup) - ratio).abs() < 0.001, "{speedup}");
     }
     let shown = format!("{:.2}×", number(slowed, "time_speedup"));
-    assert_has(&swept.stdout, &["Time (ns) Speed-up (time)", &shown]);
+    assert_has(&swept.stdout, &["Time Speed-up", "(ns) (time)", &shown]);
 }
 
 #[test]
