@@ -15,10 +15,12 @@ pub struct CallFigures {
     pub cycles: u64,
 }
 
+type Figures = IndexMap<String, CallFigures>;
+
 #[derive(Default)]
 pub struct Inclusive {
     /// Functions of one name are one, as in the tables.
-    pub by_name: IndexMap<String, CallFigures>,
+    by_name: Figures,
     numbers: FxHashMap<Option<u32>, usize>,
     tasks: Vec<Task>,
 }
@@ -82,17 +84,16 @@ impl Inclusive {
         own.own.cycles += u64::from(stint.counts) * (stint.end - stint.start);
     }
 
-    pub fn end_run(&mut self) {
-        for mut task in self.tasks.drain(..) {
+    pub fn finish(mut self) -> Figures {
+        for mut task in self.tasks {
             while !task.calls.is_empty() {
                 task.end_call(&mut self.by_name);
             }
             task.keep(0, &mut self.by_name);
         }
+        self.by_name
     }
 }
-
-type Figures = IndexMap<String, CallFigures>;
 
 impl Task {
     fn begin_call(&mut self, is_interrupt: bool) {

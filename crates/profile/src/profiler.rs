@@ -10,7 +10,7 @@ use coresweep_trace::{Calls, Flows, Frame, Stint, goes_on};
 use coresweep_workload::{Measurement, Run, TaskFigures};
 use indexmap::IndexMap;
 
-use crate::inclusive::Inclusive;
+use crate::inclusive::{CallFigures, Inclusive};
 use crate::loops::{LONGEST_ROUND, Loops};
 use crate::stacks::Stacks;
 use crate::tables::{self, Entry, Row, Tables, TaskProfile};
@@ -33,15 +33,23 @@ pub struct Wishes {
 pub struct Profiler {
     wishes: Wishes,
     program: Option<Program>,
-    work: Vec<(u32, Work, u64)>,
     texts: IndexMap<u32, String>,
-    mix: IndexMap<String, IndexMap<String, u64>>,
-    /// The instructions of earlier runs.
-    instructions: u64,
-    /// None once it has been given up.
-    inclusive: Option<Inclusive>,
-    folded: BTreeMap<String, u64>,
     loops: Option<Loops>,
+    /// Those of the runs before the last, as their sum.
+    earlier: Counts,
+    last: Counts,
+}
+
+/// What a measurement does not have, of one run or of several.
+#[derive(Default)]
+struct Counts {
+    instructions: u64,
+    work: Vec<(u32, Work, u64)>,
+    /// By class and mnemonic.
+    mix: BTreeMap<(String, String), u64>,
+    calls: IndexMap<String, CallFigures>,
+    has_lost_calls: bool,
+    folded: BTreeMap<String, u64>,
 }
 
 pub struct Profile {
@@ -55,18 +63,31 @@ pub struct Profile {
     pub(crate) loops: Option<Loops>,
 }
 
+impl Counts {
+    fn add(&mut self, more: Counts) {
+        self.instructions += more.instructions;
+        self.work.extend(more.work);
+        more.mix.into_iter().for_each(|(key, count)| *self.mix.entry(key).or_default() += count);
+        for (name, CallFigures { calls, cycles }) in more.calls {
+            let sum = self.calls.entry(name).or_default();
+            (sum.calls, sum.cycles) = (sum.calls + calls, sum.cycles + cycles);
+        }
+        self.has_lost_calls |= more.has_lost_calls;
+        more.folded
+            .into_iter()
+            .for_each(|(key, cycles)| *self.folded.entry(key).or_default() += cycles);
+    }
+}
+
 impl Profiler {
     pub fn new(wishes: Wishes) -> Profiler {
         Profiler {
             wishes,
             program: None,
-            work: Vec::new(),
             texts: IndexMap::new(),
-            mix: IndexMap::new(),
-            instructions: 0,
-            inclusive: Some(Inclusive::default()),
-            folded: BTreeMap::new(),
             loops: wishes.loops.then(Loops::default),
+            earlier: Counts::default(),
+            last: Counts::default(),
         }
     }
 
@@ -76,6 +97,7 @@ impl Profiler {
             let help = "profile one input with `--input`, or leave `specialized` out";
             return Err(Error::new("these inputs run on two different programs", help));
         }
+        self.earlier.add(std::mem::take(&mut self.last));
         run.sim_mut().profile_tasks();
         let stop = self.follow_calls(run).unwrap_or_else(|| self.sample_loops(run));
         self.gather(run.sim_mut());
@@ -84,7 +106,7 @@ impl Profiler {
 
     /// None if the run is too long for that.
     fn follow_calls(&mut self, run: &mut Run) -> Option<Stop> {
-        let (mut inclusive, program) = (self.inclusive.take()?, self.program.as_ref()?);
+        let (mut inclusive, program) = (Inclusive::default(), self.program.as_ref()?);
         let (mut calls, mut stacks) = (Calls::default(), self.wishes.stacks.then(Stacks::default));
         let mut listener = |task: usize, frames: &[Frame], stint: &Stint| {
             inclusive.add(program, task, frames, stint);
@@ -92,8 +114,9 @@ impl Profiler {
         };
         let stop = loop {
             let ledger = &run.sim().ledger;
-            let is_long = self.instructions + ledger.instructions() > FOLLOWED_INSTRUCTIONS;
+            let is_long = self.earlier.instructions + ledger.instructions() > FOLLOWED_INSTRUCTIONS;
             if is_long && !self.wishes.calls && !self.wishes.stacks {
+                self.last.has_lost_calls = true;
                 return None;
             }
             let limit = ledger.cycles() + SLICE_CYCLES;
@@ -107,9 +130,8 @@ impl Profiler {
             }
         };
         calls.finish(run.sim(), listener);
-        stacks.into_iter().for_each(|it| it.fold_into(&mut self.folded, run.sim_mut()));
-        inclusive.end_run();
-        self.inclusive = Some(inclusive);
+        stacks.into_iter().for_each(|it| it.fold_into(&mut self.last.folded, run.sim_mut()));
+        self.last.calls = inclusive.finish();
         Some(stop)
     }
 
@@ -138,22 +160,25 @@ impl Profiler {
 
     fn gather(&mut self, sim: &mut Sim) {
         sim.ledger.settle();
-        self.instructions += sim.ledger.instructions();
+        self.last.instructions = sim.ledger.instructions();
         for row in sim.profile() {
             self.texts.entry(row.address).or_insert_with(|| sim.disassemble(row.address));
         }
-        self.work.extend(sim.ledger.work_by_address());
+        self.last.work.extend(sim.ledger.work_by_address());
         for (work, count) in sim.ledger.work() {
-            let class =
-                self.mix.entry(sim.ledger.pipeline().class_name(work.class).into()).or_default();
+            let class = sim.ledger.pipeline().class_name(work.class);
             let mnemonic = work.instruction.map_or("(none)", |id| sim.isa()[id].mnemonic());
-            *class.entry(mnemonic.into()).or_default() += count;
+            *self.last.mix.entry((class.into(), mnemonic.into())).or_default() += count;
         }
     }
 
     /// `measured` is the sum of the runs, of which there must have been one. The tariff comes with the clock's period.
     pub fn finish(self, measured: &Measurement, tariff: Option<(Tariff, f64)>) -> Profile {
-        let Profiler { program, work, texts, mix, inclusive, folded, loops, .. } = self;
+        let Profiler { program, texts, loops, earlier, last, .. } = self;
+        // The measurement of a run that has failed is of that run alone.
+        let mut counts = if measured.status.is_ok() { earlier } else { Counts::default() };
+        counts.add(last);
+        let Counts { work, mix, calls, has_lost_calls, folded, .. } = counts;
         let program = program.expect("it has run");
         let mut energies =
             tariff.map(|(it, period_ps)| it.by_row(work, period_ps)).into_iter().flatten();
@@ -186,7 +211,7 @@ impl Profiler {
         };
         let mut functions = tables::by_function(entries, &program);
         for row in &mut functions {
-            let figures = inclusive.as_ref().and_then(|it| it.by_name.get(&row.name));
+            let figures = calls.get(&row.name).filter(|_| !has_lost_calls);
             (row.calls, row.inclusive_cycles) = figures.map(|it| (it.calls, it.cycles)).unzip();
         }
         let tables = Tables {
@@ -195,7 +220,7 @@ impl Profiler {
             addresses: tables::costliest_first(entries.iter().map(instruction)),
             tasks: measured.tasks.iter().zip(measured.task_figures()).map(task).collect(),
             mix: tables::mix(mix),
-            calls_followed: inclusive.is_some(),
+            calls_followed: !has_lost_calls,
         };
         Profile { tables, folded, program, lines, texts, loops }
     }

@@ -1,6 +1,7 @@
 //! The ledger's cycles by function, by source line and by instruction, and the mix of instructions.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use coresweep_program::Program;
 use coresweep_sim::Tally;
@@ -101,14 +102,14 @@ pub(crate) fn by_function(entries: &[Entry], program: &Program) -> Vec<Row> {
     grouped(entries, entries.iter().map(|it| program.function_name(it.0).into()))
 }
 
-/// From the count of each mnemonic, by class.
-pub(crate) fn mix(mut counts: IndexMap<String, IndexMap<String, u64>>) -> Vec<Class> {
-    counts.sort_keys();
-    let class = |(name, mut own): (String, IndexMap<String, u64>)| {
-        own.sort_keys();
-        Class { name, instructions: own.values().sum(), mnemonics: largest_first(own) }
+/// From the counts by class and mnemonic.
+pub(crate) fn mix(counts: BTreeMap<(String, String), u64>) -> Vec<Class> {
+    let class = |own: &[((String, String), u64)]| Class {
+        name: own[0].0.0.clone(),
+        instructions: own.iter().map(|it| it.1).sum(),
+        mnemonics: largest_first(own.iter().map(|((_, name), count)| (name.clone(), *count))),
     };
-    let mut mix = Vec::from_iter(counts.into_iter().map(class));
+    let mut mix = Vec::from_iter(Vec::from_iter(counts).chunk_by(|a, b| a.0.0 == b.0.0).map(class));
     mix.sort_by_key(|it| Reverse(it.instructions));
     mix
 }

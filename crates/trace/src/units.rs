@@ -71,12 +71,15 @@ impl Units {
         let held = |cause| {
             sim.record().holds.iter().filter(|it| it.0 == cause).map(|it| it.1).sum::<u64>()
         };
-        let begins = executed.issue + held(Cause::UnitBusy) + held(Cause::Bus);
+        let is_own = decoded.instruction.is_some_and(|(id, _)| isa[id].module == module.id);
+        // An access reaches a mapped register after its wait states.
+        let access = sim.record().transfers.first().filter(|_| !is_own);
+        let on_bus = access.map_or(0, |it| sim.ledger.pipeline().data_wait_at(it.address));
+        let begins = executed.issue + held(Cause::UnitBusy) + held(Cause::Bus) + on_bus;
         let accesses =
             isa.logs().iter().filter(|(_, count)| old_slots[count.index()] != slots[count.index()]);
         let is_used = accesses.filter_map(|it| isa.unit_of(it.0)).any(|it| it == module.id)
-            || executed.retired
-                && decoded.instruction.is_some_and(|(id, _)| isa[id].module == module.id);
+            || executed.retired && is_own;
         let Some(busy_until) = module.busy_until.map(|it| isa.layout()[it].slot(0, 0).index())
         else {
             if is_used {

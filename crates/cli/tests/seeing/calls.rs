@@ -113,3 +113,22 @@ fn a_long_run_says_that_its_calls_are_left_out_and_still_has_its_hottest_loop() 
     );
     assert_eq!((figures(&full, "leaf")[0], &full["addresses"]), (220_000, &quick["addresses"]));
 }
+
+#[test]
+fn the_calls_of_several_inputs_add_up_unless_one_fails() {
+    let folder = desk(
+        "_start: lbu a0, code; call leaf; li a7, 93; ecall; leaf: ret; .data; .type code, @object; code: .byte 0; .size code, 1",
+    );
+    folder.coresweep("asm a.s -o a.elf");
+    for (values, calls) in [("'00', '00', '00'", 3), ("'00', '00', '01'", 1)] {
+        let input = format!("inputs.code = {{ symbol = 'code', values = [{values}] }}");
+        folder.write("many.toml", format!("format = 1\n{input}\nvariants.only.program = 'a.elf'"));
+        let profile = folder.coresweep("profile many.toml --json").json();
+        assert_eq!(
+            (figures(&profile, "leaf")[0], &profile["cycles"]),
+            (calls, &figures(&profile, "_start")[2].into())
+        );
+    }
+    let traced = folder.coresweep("run many.toml --trace a.json");
+    assert!(traced.stderr.contains("first input alone"), "{traced:?}");
+}

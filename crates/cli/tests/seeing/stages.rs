@@ -172,6 +172,11 @@ fn the_stages_of_random_programs_agree_with_the_ledger() {
         let program = shared_file(&format!("rtl/corpus/elf/stream-{name}.elf"));
         check(&folder, &format!("{} --core {machine}", program.display()));
     }
+    let float = "fcvt.s.w f1, s0; fdiv.s f2, f1, f1; addi a1, a1, 1; fadd.s f3, f2, f2; frflags a2";
+    let loops = "cv.setupi 0, 5, 2f; lw t0, -4(sp); add t1, t0, t0; nop; 2:";
+    let enable = "li s0, 7; li t0, 0x6000; csrs mstatus, t0";
+    folder.write("a.s", format!(".option norvc; _start: {enable}; {float}; {loops}; {EXIT}"));
+    check(&folder, "a.s --core cv32e40p --ext rv32f --ext xcvhwlp");
     for workload in [
         "ascon-hash:cr --core cv32e40x",
         "ascon-aead128-encrypt:dma-handler --core ibex",

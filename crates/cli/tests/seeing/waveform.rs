@@ -75,3 +75,13 @@ fn a_waveform_is_cut_to_its_limits() {
     let inner = &waves(&folder, "a.s --ext counter.isa --trace-function idle")["counter.count"];
     assert!(matches!(inner[..], [(12, Some(3)), (_, None)]), "{inner:?}");
 }
+
+#[test]
+fn a_mapped_register_works_after_the_wait_states_of_its_access() {
+    let folder = desk(&format!("_start: lui t0, 0x40000; sw t0, 0(t0); {EXIT}"));
+    let body = "count = 1; stall(2); tick; count = 2;";
+    folder.write("unit.isa", format!("extension unit {{ state count: u8; register memory[0x4000_0000]: u32 {{ write(value) {{ {body} }} }} }}"));
+    let waves = waves(&folder, "a.s --ext unit.isa --set memory.data_wait=2");
+    assert_eq!(waves["unit.busy"], known([(0, 0), (3, 1), (7, 0)]));
+    assert_eq!(waves["unit.count"], known([(0, 0), (4, 1), (7, 2)]));
+}

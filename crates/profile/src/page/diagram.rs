@@ -47,17 +47,16 @@ pub fn diagram(passages: &[Rc<Passage>], own: usize, label: impl Fn(u32) -> Stri
         };
         html += &format!(
             "<div class=scroll role=region tabindex=0 aria-label=\"Stages of instructions {} to {end}\">\
-             <table class=stages>\n<thead><tr><th scope=col>cycle{}<td>\n<tbody>\n",
+             <table class=stages>\n<thead><tr><th scope=col>cycle{}\n<tbody>\n",
             first + 1,
             String::from_iter(columns.windows(2).map(heading)),
         );
         for (index, row) in passages.iter().enumerate().take(end).skip(first) {
             let class = if index < own { "" } else { " class=next" };
-            html += &format!(
-                "<tr{class}><th scope=row>{}{}\n",
-                label(row.booked.what),
-                cells(row, &columns)
-            );
+            let causes = stalls(row.stalls.iter().map(|it| (it.what, (it.to - it.from) as u64)));
+            let (label, cells) = (label(row.booked.what), cells(row, &columns));
+            html +=
+                &format!("<tr{class}><th scope=row>{label}<div class=why>{causes}</div>{cells}\n");
         }
         html += "</table></div>\n";
         first = end;
@@ -74,6 +73,5 @@ fn cells(row: &Passage, columns: &[i64]) -> String {
         (Some(stage), None) => format!("<td class=stage>{stage}"),
         (None, None) => "<td>".into(),
     };
-    let causes = stalls(row.stalls.iter().map(|it| (it.what, (it.to - it.from) as u64)));
-    format!("{}<td class=why>{causes}", String::from_iter(columns.windows(2).map(cell)))
+    columns.windows(2).map(cell).collect()
 }

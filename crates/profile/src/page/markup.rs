@@ -29,7 +29,8 @@ pub fn family(cause: Cause) -> &'static str {
         LoadUse | DataHazard | JumpRegister => "hazard",
         DataMemory | MisalignedData | DataCache | Bus => "memory",
         TakenBranch | Jump | Mispredict | Skip | Fence | Trap | Sleep => "control",
-        Execute | Shift | Multiply | Divide | Float | Csr | Extension | UnitBusy => "unit",
+        Execute => "usual",
+        Shift | Multiply | Divide | Float | Csr | Extension | UnitBusy => "unit",
     }
 }
 

@@ -98,7 +98,7 @@ impl Page<'_> {
             )
         };
         let rows = String::from_iter([work].into_iter().chain(stalls).map(row));
-        let table = table("Causes", "figures", &["#cycles", "#share", "cause", "meaning"], &rows);
+        let table = table("Causes", "causes", &["#cycles", "#share", "cause", "meaning"], &rows);
         format!("<p class=whole>{}\n{table}", bar(all, all.cycles))
     }
 
@@ -159,7 +159,7 @@ impl Page<'_> {
             Vec::from_iter(front.iter().chain([&Passage::EXECUTE]).chain(back).map(meaning));
         format!(
             "<p class=legend>{}. In each cycle, one instruction does its work <span class=\"key work\">X</span> \
-             or one loses the cycle <span class=\"key lost hazard\">·</span>, for the cause at the end of its row. \
+             or one loses the cycle <span class=\"key lost hazard\">·</span>, for the cause under its text. \
              The timing model gives those cycles, and when an instruction enters and leaves execute. \
              The stages around that are drawn by convention, and instructions that are fetched and then dropped are not drawn.\n",
             stages.join(", "),
