@@ -11,7 +11,7 @@ use coresweep_machine::timing::Cause;
 use coresweep_program::Program;
 use coresweep_sim::Sim;
 use coresweep_sim::observers::Executed;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::sink::Sink;
 use crate::units::{Turn, Units};
@@ -28,10 +28,21 @@ enum Thread {
     Unit(usize),
 }
 
+impl Thread {
+    /// Perfetto lists threads by their numbers. That of the process is 1, and there are fewer than 2,000 tasks.
+    fn id(self) -> usize {
+        match self {
+            Thread::Task(task) => 2 + task,
+            Thread::Handlers => 2000,
+            Thread::Sleep => 2001,
+            Thread::Unit(unit) => 2002 + unit,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Track {
-    /// Its thread's number, once it has an event.
-    id: Option<usize>,
+    has_events: bool,
     /// The open slices, each with its first cycle. One is written once it is known to reach the range.
     open: Vec<(String, u64)>,
     written: usize,
@@ -41,7 +52,6 @@ struct Track {
 struct Slices<'a> {
     request: &'a Request,
     tracks: BTreeMap<Thread, Track>,
-    last_id: usize,
     text: String,
 }
 
@@ -73,11 +83,8 @@ impl Slices<'_> {
         let (request, range) = (self.request, &self.request.cycles);
         let track = self.tracks.entry(thread).or_default();
         let mut event = |phase: char, cycle: u64, more: String| {
-            let id = *track.id.get_or_insert_with(|| {
-                self.last_id += 1;
-                self.last_id
-            });
-            let time = request.picoseconds(cycle);
+            track.has_events = true;
+            let (id, time) = (thread.id(), request.picoseconds(cycle));
             let time = format!("{}.{:06}", time / 1_000_000, time % 1_000_000);
             self.text +=
                 &format!(",\n{{\"ph\":\"{phase}\",\"pid\":1,\"tid\":{id},\"ts\":{time},{more}}}");
@@ -139,7 +146,7 @@ impl<'a> Perfetto<'a> {
         )?;
         Ok(Perfetto {
             out,
-            slices: Slices { request, tracks: BTreeMap::new(), last_id: 1, text: String::new() },
+            slices: Slices { request, tracks: BTreeMap::new(), text: String::new() },
             calls: None,
             functions: Functions::default(),
             units: Units::new(sim.isa()),
@@ -217,8 +224,7 @@ impl Sink for Perfetto<'_> {
         self.lose_sight(sim);
         self.write_events()?;
         let tasks = sim.tasks();
-        for (place, (&thread, track)) in self.slices.tracks.iter().enumerate() {
-            let Some(id) = track.id else { continue };
+        for (&thread, _) in self.slices.tracks.iter().filter(|it| it.1.has_events) {
             let name = match thread {
                 Thread::Task(task) if tasks.len() > 1 && task < tasks.len() => {
                     format!("task {}", tasks[task].name)
@@ -228,9 +234,10 @@ impl Sink for Perfetto<'_> {
                 Thread::Sleep => "sleep".into(),
                 Thread::Unit(unit) => format!("unit {}", self.units.all[unit].name),
             };
-            let about = |name: &str, args: Value| json!({ "ph": "M", "pid": 1, "tid": id, "name": name, "args": args });
-            write!(self.out, ",\n{}", about("thread_name", json!({ "name": name })))?;
-            write!(self.out, ",\n{}", about("thread_sort_index", json!({ "sort_index": place })))?;
+            let (id, args) = (thread.id(), json!({ "name": name }));
+            let about =
+                json!({ "ph": "M", "pid": 1, "tid": id, "name": "thread_name", "args": args });
+            write!(self.out, ",\n{about}")?;
         }
         writeln!(self.out, "\n]}}")
     }

@@ -56,6 +56,7 @@ fn long_names_and_many_causes_fit_the_terminal() {
         .coresweep("profile a.s --core cv32e40p --set memory.fetch_wait=2 --set memory.data_wait=1")
         .stdout;
     assert!(printed.contains("others") && printed.contains('…'), "{printed}");
+    assert!(printed.lines().all(|it| it.chars().count() <= 100), "{printed}");
 }
 
 #[test]

@@ -13,6 +13,8 @@ const LONGEST_NAME: usize = 48;
 const LONGEST_PLACE: usize = 24;
 const MOST_CAUSES: usize = 3;
 const MOST_MNEMONICS: usize = 4;
+/// Keeps a count on the line of its name while a table is laid out.
+const TIE: char = '\u{a0}';
 
 pub struct Text<'a> {
     pub tables: &'a Tables,
@@ -39,8 +41,8 @@ fn largest<'a>(
 ) -> String {
     let shown = if counts.len() > most + 1 { most } else { most + 1 };
     let others: u64 = counts.clone().skip(shown).map(|it| it.1).sum();
-    let named = counts.take(shown).map(|(name, count)| format!("{name} {count}"));
-    Vec::from_iter(named.chain((others > 0).then(|| format!("others {others}")))).join(", ")
+    let named = counts.take(shown).map(|(name, count)| format!("{name}{TIE}{count}"));
+    Vec::from_iter(named.chain((others > 0).then(|| format!("others{TIE}{others}")))).join(", ")
 }
 
 fn share(part: u64, whole: u64) -> String {
@@ -76,7 +78,7 @@ impl Text<'_> {
             false => self.table("line", lines, file_name),
         });
         parts.extend([self.table("instruction", addresses, placed), self.calls(), self.mix()]);
-        format!("\n{}", parts.join("\n\n"))
+        format!("\n{}", parts.join("\n\n")).replace(TIE, " ")
     }
 
     fn table(&self, noun: &str, rows: &[Row], label: impl Fn(&Row) -> String) -> String {
