@@ -7,6 +7,7 @@ mod inclusive;
 mod loops;
 mod page;
 mod profiler;
+mod rehearsal;
 mod sources;
 mod stacks;
 mod tables;

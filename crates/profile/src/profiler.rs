@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use coresweep_energy::Tariff;
+use coresweep_machine::Machine;
 use coresweep_program::{Program, SourceLine};
 use coresweep_sim::{Sim, Stop, Tally, Task, Work};
 use coresweep_source::{Error, Result};
 use coresweep_trace::{Calls, Flows, Frame, Stint, goes_on};
-use coresweep_workload::{Measurement, Run, TaskFigures};
+use coresweep_workload::{Measurement, Run, RunOptions, TaskFigures, Workload};
 use indexmap::IndexMap;
 
 use crate::inclusive::{CallFigures, Inclusive};
 use crate::loops::{LONGEST_ROUND, Loops};
+use crate::rehearsal;
 use crate::stacks::Stacks;
 use crate::tables::{self, Entry, Row, Tables, TaskProfile};
 
@@ -21,7 +23,7 @@ const SLICE_CYCLES: u64 = 1 << 14;
 /// After that, loops are looked for each time that the run has become longer by this part.
 const GROWTH: u64 = 16;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Wishes {
     /// However long the run is.
     pub calls: bool,
@@ -32,6 +34,8 @@ pub struct Wishes {
 
 pub struct Profiler {
     wishes: Wishes,
+    /// It is known beforehand that calls would be given up.
+    is_long: bool,
     program: Option<Program>,
     texts: IndexMap<u32, String>,
     loops: Option<Loops>,
@@ -80,9 +84,17 @@ impl Counts {
 }
 
 impl Profiler {
-    pub fn new(wishes: Wishes) -> Profiler {
+    /// For the runs of a workload's default variant.
+    pub fn new(
+        wishes: Wishes,
+        workload: &Workload,
+        machine: &Machine,
+        options: &RunOptions,
+    ) -> Profiler {
         Profiler {
             wishes,
+            is_long: wishes == Wishes::default()
+                && rehearsal::exceeds(FOLLOWED_INSTRUCTIONS, workload, machine, options),
             program: None,
             texts: IndexMap::new(),
             loops: wishes.loops.then(Loops::default),
@@ -115,7 +127,7 @@ impl Profiler {
         let stop = loop {
             let ledger = &run.sim().ledger;
             let is_long = self.earlier.instructions + ledger.instructions() > FOLLOWED_INSTRUCTIONS;
-            if is_long && !self.wishes.calls && !self.wishes.stacks {
+            if (is_long || self.is_long) && !self.wishes.calls && !self.wishes.stacks {
                 self.last.has_lost_calls = true;
                 return None;
             }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CALLS, EXIT, desk};
-use crate::support::{Shell, coresweep};
+use crate::support::{Shell, command, coresweep, finish};
 
 /// Its calls, its own cycles and its inclusive ones.
 fn figures(profile: &Value, name: &str) -> [u64; 3] {
@@ -131,4 +131,16 @@ fn the_calls_of_several_inputs_add_up_unless_one_fails() {
     }
     let traced = folder.coresweep("run many.toml --trace a.json");
     assert!(traced.stderr.contains("first input alone"), "{traced:?}");
+}
+
+#[test]
+fn a_program_that_is_only_long_without_its_input_has_its_calls() {
+    // Reads a byte, and counts for ever unless there is one.
+    let folder = desk(&format!(
+        "_start: li a0, 0; addi a1, sp, -4; li a2, 1; li a7, 63; ecall; 1: addi s0, s0, 1; beqz a0, 1b
+        call leaf; {EXIT}; leaf: ret"
+    ));
+    let mut command = command();
+    command.current_dir(folder.path("")).args(["profile", "a.s", "--json"]).write_stdin("x");
+    assert_eq!(figures(&finish(&mut command).json(), "leaf")[0], 1);
 }

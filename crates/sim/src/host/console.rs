@@ -48,6 +48,7 @@ pub(super) struct Console {
     consumed: usize,
     /// The request being served has found no input left, as it always will.
     pub is_starved: bool,
+    pub has_been_read: bool,
     output: Output,
     kept: [Vec<u8>; 2],
     pub warnings: Vec<String>,
@@ -59,6 +60,7 @@ impl Console {
             input,
             consumed: 0,
             is_starved: false,
+            has_been_read: false,
             output,
             kept: Default::default(),
             warnings: Vec::new(),
@@ -143,6 +145,7 @@ impl Console {
             false => source.read_to_end(&mut bytes).ok(),
         };
         self.consumed += bytes.len();
+        self.has_been_read = true;
         self.is_starved = bytes.is_empty() && most > 0;
         bytes
     }

@@ -47,6 +47,10 @@ pub struct Folders {
 }
 
 impl Folders {
+    pub fn is_empty(&self) -> bool {
+        self.mounts.is_empty()
+    }
+
     /// Each is `HOST` or `HOST:GUEST`.
     pub fn open(texts: &[String]) -> Result<Folders> {
         let pairs = texts.iter().map(|text| split(text)).collect::<Result<Vec<_>>>()?;

@@ -255,6 +255,10 @@ impl Host {
         self.console.is_starved
     }
 
+    pub fn has_asked_for_input(&self) -> bool {
+        self.console.has_been_read
+    }
+
     /// The most memory that the program has held by asking for it.
     pub fn peak_heap_bytes(&self) -> u32 {
         self.process.heap.peak_bytes

@@ -72,11 +72,9 @@ impl Arguments {
             ));
         }
         let job = self.until.load(self.program, files, Output::Capture)?;
-        let mut profiler = Profiler::new(Wishes {
-            calls: self.calls,
-            stacks: self.folded.is_some(),
-            loops: self.html.is_some(),
-        });
+        let wishes =
+            Wishes { calls: self.calls, stacks: self.folded.is_some(), loops: self.html.is_some() };
+        let mut profiler = Profiler::new(wishes, &job.workload, &job.machine, &job.options);
         let measured = job.run_each(|run| {
             self.folded.iter().chain(&self.html).try_for_each(|it| files.refuse_overwrite(it))?;
             profiler.run(run)
