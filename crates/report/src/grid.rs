@@ -73,7 +73,9 @@ impl Grid {
             indent + line.split(' ').map(display_width).max().unwrap_or(0)
         };
         let least = Vec::from_iter(all.clone().map(|column| match self.aligns[column] {
-            Align::Left if column == 0 && self.spills => full[0].min(LEAST_SPILLING),
+            Align::Left if column == 0 && self.spills => {
+                full[0].min(LEAST_SPILLING.max(display_width(self.cell(0, 0))))
+            }
             _ => self.widest(column, longest_word).min(LONGEST_WORD),
         }));
         let total = |band: &Band| band.iter().map(|it| it.1 + gap).sum::<usize>();

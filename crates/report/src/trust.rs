@@ -1,9 +1,9 @@
 //! How far a sweep's figures can be trusted, and on which of its machines.
 
-use coresweep_explore::{Design, Label, Results};
+use coresweep_explore::{Design, Label, Metric, Results};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::view::machine_name;
+use crate::view::{FrontView, machine_name};
 
 const MOST_NAMED: usize = 2;
 
@@ -29,6 +29,23 @@ pub fn trust_sentence(results: &Results) -> String {
         remark(&areas, memories),
         energy_sentence(results).unwrap_or_default(),
     )
+}
+
+/// For a small figure: only the labels that its own points have in the figures that it shows.
+pub fn brief_trust_sentence(view: FrontView, metrics: [Metric; 2]) -> String {
+    let rows = view.distinct_and_repeats().0;
+    let clause = |metric: Metric| {
+        let labels = rows.iter().filter_map(|row| metric.trust(row.design.hardware.as_ref()?));
+        let labels = Vec::from_iter(IndexSet::<String>::from_iter(labels.map(|it| it.brief())));
+        let memories = match (metric, view.results.study.count_memory) {
+            (Metric::AreaKge, true) => ", with memories",
+            (Metric::AreaKge, false) => ", without memories",
+            _ => "",
+        };
+        let name = metric.definition().name;
+        (!labels.is_empty()).then(|| format!("{name}: {}{memories}.", labels.join(" or ")))
+    };
+    Vec::from_iter(metrics.into_iter().filter_map(clause)).join(" ")
 }
 
 fn energy_sentence(results: &Results) -> Option<String> {

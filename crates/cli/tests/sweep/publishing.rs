@@ -59,7 +59,7 @@ fn the_pdf_file_is_one_column_wide_and_holds_its_font() {
     let desk = Desk::with_study(NAMED);
     desk.sweep();
     let file = desk.path.join("out/pareto.pdf");
-    assert_has(&pdf_text(&file), &["Hash", "Ibex «small»", "Area (kGE)", "Areas:"]);
+    assert_has(&pdf_text(&file), &["Hash", "Ibex «small»", "Area (kGE)", "without memories"]);
     let [info, fonts] = ["pdfinfo", "pdffonts"].map(|it| tool_output(Command::new(it).arg(&file)));
     assert_has(&String::from_utf8_lossy(&info), &["Pages: 3", "Page size: 238 x"]);
     assert_has(&String::from_utf8_lossy(&fonts), &["CID TrueType Identity-H yes yes yes"]);

@@ -19,7 +19,7 @@ use plotters::prelude::*;
 
 use crate::gaps::{failed_sentence, idle_axis_sentences};
 use crate::summary::{clock_sentence, fixed_sentence, limits_sentence};
-use crate::trust::trust_sentence;
+use crate::trust::{brief_trust_sentence, trust_sentence};
 use crate::view::{Focus, FrontView};
 use canvas::{Canvas, Drawn, GREY, INK};
 use key::{Entry, Key};
@@ -112,11 +112,15 @@ impl Figure for Pareto<'_> {
         key.extend(has_rings.then(|| "Ring: a point that lies under another.".to_owned()));
         key.extend(fixed_sentence(results));
         key.extend((!is_all_labelled).then(|| "Some labels are left out.".to_owned()));
-        let clocks = results.study.timed_metric().and_then(|_| clock_sentence(results));
-        let notes = [key.join(" "), trust_sentence(results)].into_iter().chain(clocks);
-        let notes = notes.chain(limits_sentence(results)).chain(idle_axis_sentences(results));
-        let notes = Vec::from_iter(notes);
-        let notes = if is_wide { notes } else { vec![notes.join(" ")] };
+        let mut notes = vec![key.join(" ")];
+        if is_wide {
+            notes.push(trust_sentence(results));
+            notes.extend(results.study.timed_metric().and_then(|_| clock_sentence(results)));
+        } else {
+            let (up, across) = axes(&results.study.objectives);
+            notes.extend(self.fronts.iter().map(|&it| brief_trust_sentence(it, [up, across[0]])));
+        }
+        notes.extend(limits_sentence(results).into_iter().chain(idle_axis_sentences(results)));
         self.height.set(caption(canvas, notes, top, GREY)? as u32 + 20);
         Ok(())
     }

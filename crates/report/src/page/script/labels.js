@@ -7,6 +7,7 @@
 const LINE_HEIGHT = 16;
 /** Past the first, a label gets a line to its point. */
 const LABEL_DISTANCES = [12, 26, 42, 60];
+const FAR = 36;
 const LABEL_DIRECTIONS = [[1, 0], [0.8, -0.8], [-1, 0], [-0.8, 0.8], [0.8, 0.8], [-0.8, -0.8], [0, -1], [0, 1], [0.9, -0.4], [-0.9, 0.4], [0.4, -0.9], [-0.4, 0.9]];
 
 /** @type {(a: Box, b: Box) => boolean} */
@@ -23,12 +24,14 @@ function boxesAlong(a, b) {
   return Array.from({ length: pieces }, (_, piece) => boxAround(at(piece), at(piece + 1), 1));
 }
 
-/** A label keeps off `obstacles`, and off `faint` spots if it can. One that finds no place gets none.
- * @type {(labels: (Spot & {text: string})[], frame: Box, obstacles: Box[], faint: Spot[]) => (Place | undefined)[]} */
-function placeLabels(labels, frame, obstacles, faint) {
+/** A label keeps off `lines` and `solid` spots, and off `faint` ones if it can. One that finds no place gets none.
+ * @type {(labels: (Spot & {text: string})[], frame: Box, around: {lines: Box[], solid: Spot[], faint: Spot[]}) => (Place | undefined)[]} */
+function placeLabels(labels, frame, { lines, solid, faint }) {
   const taken = [];
   return labels.map(({ x, y, text }) => {
     const width = widthOf(text);
+    // It must not seem to name a point that is far from its own.
+    const obstacles = [...lines, ...solid.map((it) => boxAround(it, it, Math.hypot(it.x - x, it.y - y) > FAR ? LINE_HEIGHT : 7))];
     const candidates = LABEL_DISTANCES.flatMap((distance) =>
       LABEL_DIRECTIONS.map(([across, down]) => {
         const towards = (length) => ({ x: x + across * length, y: y + down * length });

@@ -201,10 +201,10 @@ function plotOf(view, width, standsAlone) {
     drawing.append(svg("circle", { cx, cy, r: 9, fill: "none", stroke: INK, "stroke-width": 1.5, "stroke-dasharray": row === picks.versus ? "3 2" : null }));
   }
   const wanted = markersToLabel({ ...view, ...picks }, markers);
-  const solid = [...drawn.filter(({ row }) => cell(row, "pareto")), ...wanted].map((it) => boxAround(it, it, 7));
-  const obstacles = [...solid, ...lines.flatMap((line) => line.slice(1).flatMap((spot, index) => boxesAlong(line[index], spot)))];
+  const solid = [...drawn.filter(({ row }) => cell(row, "pareto")), ...wanted];
+  const around = { solid, faint: drawn, lines: lines.flatMap((line) => line.slice(1).flatMap((spot, index) => boxesAlong(line[index], spot))) };
   const inner = { ...frame, left: frame.left + 3, right: width - 2 };
-  const { key, labelled, shared } = drawLabels(drawing, view, wanted, (labels) => placeLabels(labels, inner, obstacles, drawn));
+  const { key, labelled, shared } = drawLabels(drawing, view, wanted, (labels) => placeLabels(labels, inner, around));
 
   const objectives = data.study.objectives.map((name) => figures.get(name).name.toLowerCase()).join(", ");
   const labelledMembers = labelled.filter((row) => cell(row, "pareto")).length;

@@ -30,7 +30,7 @@ function scaleOf(name, unit, rows) {
   };
   // A setting with few values has a tick at each.
   const own = figures.has(name) ? [] : [[...new Set(rows.map((row) => cell(row, name)))].sort((a, b) => a - b)];
-  const choices = [...own, ...(isLogarithmic ? [...logarithmic, ...sparse] : steps.map(even))];
+  const choices = !rows.length ? [] : [...own, ...(isLogarithmic ? [...logarithmic, ...sparse] : steps.map(even))];
 
   const [size, suffix] = [[1e9, " G"], [1e6, " M"]].find(([size]) => (isLogarithmic ? least : most - least) >= size) ?? [1, ""];
   const text = (value) => number(value / size, 7).replace(/\.?0+$/, "") + (value ? suffix : "");
