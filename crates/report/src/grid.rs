@@ -64,6 +64,14 @@ impl Grid {
         self.keys = 1;
     }
 
+    /// Whether one band will do, with no words broken but those of the first column.
+    pub fn is_roomy(&self, room: usize, gap: usize) -> bool {
+        let is_whole = |&(column, width): &(usize, usize)| {
+            self.aligns[column] == Align::Right || width == self.widest(column, display_width)
+        };
+        matches!(&self.bands(room, gap)[..], [band] if band.iter().skip(1).all(is_whole))
+    }
+
     /// With `gap` between columns, no band is wider than `room`.
     pub fn bands(&self, room: usize, gap: usize) -> Vec<Band> {
         let all = 0..self.aligns.len();

@@ -54,7 +54,7 @@ impl Table {
 
     pub fn terminal(&self) -> String {
         let mut grid = self.grid(true);
-        if grid.bands(WIDTH - 2, 2).len() > 1 {
+        if !grid.is_roomy(WIDTH - 2, 2) {
             grid.join_keys();
         }
         let band = |band: &Band| {

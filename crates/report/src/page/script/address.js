@@ -5,9 +5,22 @@
 /** An empty value is one that follows from the others. */
 const USUAL = { front: data.fronts[0].key, x: data.across, y: data.up, show: "distinct", filter: "", sort: "", columns: "", page: "1", point: "", versus: "" };
 
+/** Browsers ignore a flood of changes to the address, as from a key that is held down. So the latest may wait here. */
+const unwritten = { hash: null, timer: 0, DELAY_MS: 200 };
+
+/** @type {() => void} */
+function writeAddress() {
+  clearTimeout(unwritten.timer);
+  if (unwritten.hash !== null) history.replaceState(history.state, "", unwritten.hash);
+  unwritten.hash = null;
+}
+
+addEventListener("popstate", () => (unwritten.hash = null));
+addEventListener("focusout", writeAddress);
+
 /** @type {() => Address} */
 function readAddress() {
-  const given = new URLSearchParams(location.hash.slice(1));
+  const given = new URLSearchParams((unwritten.hash ?? location.hash).slice(1));
   return Object.fromEntries(Object.entries(USUAL).map(([key, usual]) => [key, given.get(key) ?? usual]));
 }
 
@@ -22,7 +35,13 @@ function addressWith(changes) {
 function go(changes, reason) {
   const address = addressWith(changes);
   if (address === addressWith({})) return;
-  history[reason && history.state === reason ? "replaceState" : "pushState"](reason ?? null, "", address);
+  if (reason && history.state === reason) {
+    if (unwritten.hash === null) unwritten.timer = setTimeout(writeAddress, unwritten.DELAY_MS);
+    unwritten.hash = address;
+  } else {
+    writeAddress();
+    history.pushState(reason ?? null, "", address);
+  }
   dispatchEvent(new Event("viewchange"));
 }
 
