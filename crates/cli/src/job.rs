@@ -129,12 +129,12 @@ impl ProgramArguments {
         };
         let mut job = Job::load(files, &self.program, &self.machine, options)?;
         if let Some(path) = self.binary {
-            job.replace_program(Program::load(files, &Location::Disk(path))?);
+            job.replace_program(Program::load(files, &Location::Disk(path))?, "given");
         }
         until.iter().try_for_each(|until| job.workload.end_at(until))?;
         if self.apply {
             let (_, rewritten, _) = job.applied()?;
-            job.replace_program(rewritten.program);
+            job.replace_program(rewritten.program, "rewritten");
         }
         // A workload's right answer cannot depend on what is typed.
         if job.workload.is_plain() {
@@ -179,10 +179,10 @@ impl Job {
     }
 
     /// Under a name of its own, so that its outputs are checked against the baseline's.
-    fn replace_program(&mut self, program: Program) {
+    fn replace_program(&mut self, program: Program, how: &str) {
         let mut variant = self.workload.default_variant().with_program(program);
         if !self.workload.is_plain() {
-            variant.name += "-rewritten";
+            variant.name += &format!("-{how}");
         }
         self.workload.variants = vec![variant];
     }

@@ -53,19 +53,19 @@ fn the_whole_view_is_in_the_address_and_keys_reach_all_of_it() {
     let unfiltered = all_that_is_seen(&mut browser);
     browser.fill("#filter", "core=ibex");
     let filtered = all_that_is_seen(&mut browser);
-    assert_has(&browser.text("#caption"), &["4 points that pass", "Core ibex"]);
+    assert_has(&browser.text("#caption"), &["6 points passing", "Core ibex"]);
 
     browser.click("[data-key='sort energy_nj']");
     browser.press("Enter");
     let energies = column(&mut browser, "Energy (nJ)");
     let energies =
         Vec::from_iter(energies.iter().map(|it| it.replace(',', "").parse::<f64>().unwrap()));
-    assert!(energies.len() == 4 && energies.is_sorted_by(|a, b| a >= b), "{energies:?}");
+    assert!(energies.len() == 6 && energies.is_sorted_by(|a, b| a >= b), "{energies:?}");
 
     browser.press("Tab Tab Tab Tab End ArrowUp");
-    assert_eq!(browser.value(FOCUSED_ROW), 2);
+    assert_eq!(browser.value(FOCUSED_ROW), 4);
     browser.press("Enter");
-    assert_eq!(browser.value(FOCUSED_ROW), 2);
+    assert_eq!(browser.value(FOCUSED_ROW), 4);
     assert_eq!(browser.value("document.activeElement.className.includes('point')"), true);
     browser.value(
         "addEventListener('keydown', (it) => (window.wasSwallowed ||= it.defaultPrevented))",
@@ -73,9 +73,12 @@ fn the_whole_view_is_in_the_address_and_keys_reach_all_of_it() {
     browser.press("Control+c Shift+Tab Tab");
     assert_eq!(
         (browser.value("wasSwallowed"), browser.value(FOCUSED_ROW)),
-        (false.into(), 2.into())
+        (false.into(), 4.into())
     );
-    browser.press("ArrowUp ArrowUp Space");
+    browser.press("Enter");
+    assert_eq!(browser.value("document.activeElement.id"), "panel");
+    browser.value("document.querySelector('tr.point').focus()");
+    browser.press("ArrowUp ArrowUp ArrowUp ArrowUp Space");
     let (compared, address) = (all_that_is_seen(&mut browser), browser.value("location.href"));
     assert_has(&compared, &["B − A", "times as slow as A"]);
 
@@ -105,11 +108,11 @@ fn the_filter_finds_what_the_page_shows_and_names_each_mistake() {
         column(&mut browser, "Area (kGE)").iter().filter(|it| **it == area).count();
     let time = column(&mut browser, "Time (ns)").remove(0);
     for (filter, rows) in [
-        ("fetch_wait=0", 4),
+        ("fetch_wait=0", 6),
         ("KNEE", 1),
         (&format!("area_kge={area}"), with_that_area),
         (&format!("time = {time}"), 1),
-        ("extensions=\"round unit\" core!=ibex", 2),
+        ("extensions=\"round unit\" core!=ibex", 4),
         ("rounds_per_cycle=none time_ms<1", 4),
     ] {
         browser.fill("#filter", filter);
@@ -137,7 +140,7 @@ fn the_filter_finds_what_the_page_shows_and_names_each_mistake() {
 
     browser.fill("#filter", "ascon-mac ibex");
     assert_eq!(browser.text("#title"), "Pareto front: ascon-mac");
-    assert_eq!(browser.texts(FIRST_ROW).len(), 4);
+    assert_eq!(browser.texts(FIRST_ROW).len(), 6);
     browser.fill("#filter", "");
     browser.click("#panel a");
     assert_eq!(browser.text("#title"), "Pareto front: ascon-hash");
@@ -147,7 +150,7 @@ fn the_filter_finds_what_the_page_shows_and_names_each_mistake() {
 #[ignore = "needs chromium and pdftotext"]
 fn the_plot_the_table_the_downloads_and_the_paper_agree() {
     let (mut browser, folder) = opened("sweep s.toml", 1300, "front=ascon-hash");
-    assert_has(&browser.text("#caption"), &["8 points. Hidden: 12 more"]);
+    assert_has(&browser.text("#caption"), &["12 points. Hidden: 8 more"]);
     assert_has(&browser.text("#plot .label"), &["ibex, tuned", "Round unit", "(knee)"]);
     assert_has(&browser.text("#plot-caption"), &["Every labelled point has fetch_wait=0."]);
     assert_eq!(

@@ -117,6 +117,9 @@ impl Task {
     /// Within the innermost call.
     fn come_to(&mut self, function: usize, arrival: Arrival, figures: &mut Figures) {
         let first = self.calls.last().map_or(0, |it| it.first);
+        if arrival == Arrival::Launched {
+            self.keep(first, figures);
+        }
         if self.active[first..].last().is_some_and(|it| it.is_passing && it.function != function) {
             self.keep(self.active.len() - 1, figures);
         }

@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use coresweep_program::SymbolKind;
 use coresweep_sim::ProfileRow;
 use coresweep_sim::observers::Executed;
 use coresweep_trace::{Flow, Passage, Stager};
@@ -86,6 +87,16 @@ impl Loop {
     }
 }
 
+/// A loop in assembly may well go back to a label, but not to the start of another declared function.
+fn is_tail_call(&Executed { sim, decoded, .. }: &Executed) -> bool {
+    let program = sim.program();
+    let entered = program.function_at(sim.pc()).filter(|it| !it.range.contains(&decoded.pc));
+    let symbol = entered
+        .filter(|it| it.range.start == sim.pc())
+        .and_then(|it| program.symbols.get(&it.name));
+    symbol.is_some_and(|it| it.kind == SymbolKind::Function)
+}
+
 impl Loops {
     pub fn see(&mut self, executed: &Executed, flow: Flow, counts: bool) {
         let follows = self.recent.back().is_some_and(|it| it.booked.to == executed.start as i64);
@@ -105,7 +116,7 @@ impl Loops {
             self.recent.pop_front();
             self.forgotten += 1;
         }
-        let goes_back = flow == Flow::Direct && executed.sim.pc() <= pc;
+        let goes_back = flow == Flow::Direct && executed.sim.pc() <= pc && !is_tail_call(executed);
         if let Some(jump) = std::mem::replace(&mut self.jump, goes_back.then_some(pc)) {
             self.end_round([pc, jump]);
         }

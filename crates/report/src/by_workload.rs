@@ -40,15 +40,17 @@ pub fn tables(results: &Results) -> Vec<Table> {
     let metrics: IndexSet<Metric> =
         [study.speed(), study.speedup()].into_iter().chain(objectives).collect();
     let (mut tables, general) = (Vec::new(), general_notes(results));
+    let means = FrontView::of(results, &results.overall).map(|it| (&it.front.name, it));
+    let means: HashMap<&String, FrontView> = means.collect();
     for (name, fronts) in scopes {
-        let overall = FrontView::of(results, &results.overall).find(|it| it.front.name == name);
+        let overall = means.get(&name).copied();
         let scope = Scope { results, lines: lines(results, &fronts, overall), fronts, overall };
         tables.extend(metrics.iter().filter_map(|&metric| scope.table(metric, &general)));
     }
     tables
 }
 
-/// Those that the overall front's table lists, and any other that is on a workload's front.
+/// Those that the overall front's table lists, and those of other machines that a workload's does.
 fn lines<'a>(
     results: &'a Results,
     fronts: &[FrontView<'a>],
@@ -61,8 +63,8 @@ fn lines<'a>(
         Line { mean: Some(mean), points: points.collect(), first: mean }
     };
     let mut lines = Vec::from_iter(overall.iter().flat_map(listed).map(of_mean));
-    let mut shown: HashSet<usize> =
-        lines.iter().flat_map(|line| line.points.values().map(|row| row.index)).collect();
+    let means = overall.iter().flat_map(|view| view.front.entrants.iter().map(|&it| view.row(it)));
+    let have_means: HashSet<usize> = means.map(|row| row.point.machine).collect();
 
     let design = |row: Row<'a>| {
         let build = row.point.options.iter().filter(|it| !results.study.conditions.contains(it.0));
@@ -70,19 +72,15 @@ fn lines<'a>(
         (row.point.machine, &row.point.variant, build)
     };
     let mut designs: HashMap<_, Vec<Row>> = HashMap::new();
+    let lacks_mean = |row: &Row| !have_means.contains(&row.point.machine);
     let all = fronts.iter().flat_map(|view| view.front.entrants.iter().map(|&it| view.row(it)));
-    for row in all.filter(|row| row.point.outcome.figures().is_some()) {
+    for row in all.filter(|row| lacks_mean(row) && row.point.outcome.figures().is_some()) {
         designs.entry(design(row)).or_default().push(row);
     }
     for first in fronts.iter().flat_map(listed) {
-        if !shown.contains(&first.index) {
-            let points = designs.remove(&design(first)).unwrap_or_default();
-            shown.extend(points.iter().map(|row| row.index));
-            lines.push(Line {
-                mean: None,
-                points: points.into_iter().map(by_front).collect(),
-                first,
-            });
+        if let Some(points) = designs.remove(&design(first)) {
+            let points = points.into_iter().map(by_front).collect();
+            lines.push(Line { mean: None, points, first });
         }
     }
     lines.sort_by_key(|line| line.first.value(Metric::AreaKge).map(f64::to_bits));
@@ -96,7 +94,7 @@ impl Scope<'_> {
             lines.iter().flat_map(|it| it.points.values()).filter_map(|it| it.value(metric));
         values.clone().next()?;
         let unit = Unit::fitting(metric, values);
-        let names = Vec::from_iter(self.fronts.iter().map(|view| view.name()));
+        let names = Vec::from_iter(self.fronts.iter().map(|view| view.name_parts()));
         let (shared, headings) = shared_and_own(&names);
         let mut table = Table::new(format!("{} by workload{shared}", unit.title()));
         table.add(
@@ -126,11 +124,11 @@ impl Scope<'_> {
 }
 
 /// The conditions that all the names have, and each name without them.
-fn shared_and_own(names: &[String]) -> (String, Vec<String>) {
-    let everywhere = |part: &&str| names.iter().all(|name| name.split(", ").any(|it| it == *part));
-    let shared = Vec::from_iter(names[0].split(", ").skip(1).filter(everywhere));
-    let own = |name: &String| {
-        Vec::from_iter(name.split(", ").filter(|it| !shared.contains(it))).join(", ")
+fn shared_and_own(names: &[Vec<String>]) -> (String, Vec<String>) {
+    let everywhere = |part: &&String| names.iter().all(|name| name[1..].contains(part));
+    let shared = Vec::from_iter(names[0][1..].iter().filter(everywhere));
+    let own = |name: &Vec<String>| {
+        Vec::from_iter(name.iter().filter(|it| !shared.contains(it)).cloned()).join(", ")
     };
     (shared.iter().map(|it| format!(", {it}")).collect(), names.iter().map(own).collect())
 }

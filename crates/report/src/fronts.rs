@@ -110,11 +110,11 @@ pub fn overview(fronts: &[FrontView]) -> Table {
         _ => (format!("Baseline ({})", unit.symbol), "Least"),
     };
     let duration = |row: Row| Some(unit.text(row.value(metric)?));
-    add("Front", Align::Left, &|view| Some(view.front.name.clone()));
+    add("Front", Align::Left, &|view| Some(view.name()));
     add("Members", Align::Right, &|view| Some(view.front.members.len().to_string()));
     add(&baseline, Align::Right, &|view| duration(view.row(view.front.baseline?)));
     add(best, Align::Right, &|view| duration(fastest(view, metric)?));
-    add(&gain.heading(), Align::Right, &|view| {
+    add("Its speed-up", Align::Right, &|view| {
         Some(gain.text(fastest(view, metric)?.value(speedup)?))
     });
     add("Knee", Align::Left, &|view| Some(point_name(results, view.row(view.front.knee?))));

@@ -9,6 +9,7 @@ mod data;
 mod fronts;
 mod gaps;
 mod grid;
+mod latex;
 pub mod leakage;
 mod page;
 mod paper;
@@ -66,9 +67,9 @@ pub fn write_all(results: &Results, focus: &Focus, folder: &Path) -> Result<()> 
         &|out| plot::write_pdf(results, focus, out),
         &|out| page::write(results, out),
         &|out| tables.iter().try_for_each(|it| writeln!(out, "{}", it.markdown())),
-        &|out| tables.iter().try_for_each(|it| writeln!(out, "{}", it.latex())),
+        &|out| latex::write(&tables, out),
         &|out| by_workload.iter().try_for_each(|it| writeln!(out, "{}", it.markdown())),
-        &|out| by_workload.iter().try_for_each(|it| writeln!(out, "{}", it.latex())),
+        &|out| latex::write(&by_workload, out),
     ];
     let write = |(name, writer)| write_file(&folder.join(name), writer);
     let written: Vec<_> = FILES.into_par_iter().zip(writers).with_max_len(1).map(write).collect();

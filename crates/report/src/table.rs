@@ -1,11 +1,7 @@
-//! A titled table of text, as a terminal, Markdown and LaTeX each want it.
+//! A titled table of text, and its forms for a terminal and in Markdown.
 
 use crate::grid::{Align, Band, Grid};
 use crate::text::{WIDTH, paragraph, printable};
-
-/// The characters that go across a page of two columns, and those between a table's columns.
-const LATEX_WIDTH: usize = 112;
-const LATEX_GAP: usize = 3;
 
 struct Column {
     heading: String,
@@ -45,7 +41,7 @@ impl Table {
         [headings].into_iter().chain((0..length).map(row)).collect()
     }
 
-    fn grid(&self, spills: bool) -> Grid {
+    pub fn grid(&self, spills: bool) -> Grid {
         let aligns = Vec::from_iter(self.columns.iter().map(|it| it.align));
         // The words before the first figure name a row.
         let keys = aligns.iter().take_while(|&&it| it == Align::Left).count().max(1);
@@ -89,50 +85,6 @@ impl Table {
         let notes: String = self.notes.iter().map(|note| format!("\n{}\n", text(note))).collect();
         format!("## {}\n\n{lines}{notes}", text(&self.title))
     }
-
-    /// A float that needs no package, and is no wider than a page.
-    pub fn latex(&self) -> String {
-        let stop = if self.notes.is_empty() { "" } else { ". " };
-        let caption =
-            latex_text(&printable(&format!("{}{stop}{}", self.title, self.notes.join(" "))));
-        let grid = self.grid(false);
-        let bands = grid.bands(LATEX_WIDTH, LATEX_GAP);
-        let tabulars = Vec::from_iter(bands.iter().map(|band| self.tabular(&grid, band)));
-        format!(
-            "\\begin{{table*}}\n  \\centering\\footnotesize\n  \\caption{{{caption}}}\n{}\\end{{table*}}\n",
-            tabulars.join("  \\par\\medskip\n")
-        )
-    }
-
-    fn tabular(&self, grid: &Grid, band: &Band) -> String {
-        let side = |column: usize| if grid.aligns[column] == Align::Left { 'l' } else { 'r' };
-        // The braces keep a `[` or `*` at the start of a line from being read as part of the `\\`.
-        let cell = |row: usize, &column: &(usize, usize)| {
-            let lines = Vec::from_iter(grid.wrapped(row, column).iter().map(|it| latex_text(it)));
-            match &lines[..] {
-                [line] => line.clone(),
-                _ => {
-                    let (side, lines) = (side(column.0), lines.join("\\\\{}"));
-                    format!("\\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{lines}\\end{{tabular}}")
-                }
-            }
-        };
-        let line = |row: usize| {
-            let cells = Vec::from_iter(band.iter().map(|column| cell(row, column)));
-            format!("    {{}}{} \\\\\n", cells.join(" & "))
-        };
-        let mut lines = Vec::from_iter((0..grid.rows.len()).map(line));
-        if let Some((row, heading)) = self.divider {
-            lines.insert(row + 1, format!("    \\hline\n    \\emph{{{heading}}} \\\\\n"));
-        }
-        let (headings, body) = (&lines[0], lines[1..].concat());
-        let layout: String = band.iter().map(|it| side(it.0)).collect();
-        let layout = if layout.is_empty() { "l" } else { &layout };
-        format!(
-            "  \\begin{{tabular}}{{{layout}}}\n    \\hline\n{headings}    \\hline\n{body}    \
-             \\hline\n  \\end{{tabular}}\n"
-        )
-    }
 }
 
 fn markdown_text(text: &str) -> String {
@@ -142,35 +94,6 @@ fn markdown_text(text: &str) -> String {
         '&' => "&amp;".to_owned(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => format!("\\{character}"),
         _ => character.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
-
-/// The characters that LaTeX would not print as they are.
-pub const LATEX_ESCAPES: [(char, &str); 17] = [
-    ('&', r"\&"),
-    ('%', r"\%"),
-    ('$', r"\$"),
-    ('#', r"\#"),
-    ('_', r"\_"),
-    ('{', r"\{"),
-    ('}', r"\}"),
-    ('\\', r"\textbackslash{}"),
-    ('~', r"$\sim$"),
-    ('^', r"\textasciicircum{}"),
-    ('<', r"\textless{}"),
-    ('>', r"\textgreater{}"),
-    ('|', r"\textbar{}"),
-    ('×', r"$\times$"),
-    ('±', r"$\pm$"),
-    ('π', r"$\pi$"),
-    ('μ', r"$\mu$"),
-];
-
-fn latex_text(text: &str) -> String {
-    let escape = |character: char| {
-        let escaped = LATEX_ESCAPES.iter().find(|it| it.0 == character);
-        escaped.map_or(character.to_string(), |it| it.1.to_owned())
     };
     text.chars().map(escape).collect()
 }

@@ -6,7 +6,8 @@ pub const WIDTH: usize = 100;
 /// A number with commas between its thousands. A half is rounded away from zero, as on the page.
 pub fn number(value: f64, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
-    let value = (value * scale).round() / scale;
+    // In binary, 32.425 is a little less than that.
+    let value = (value * scale * (1.0 + 4.0 * f64::EPSILON)).round() / scale;
     let mut text = format!("{value:.decimals$}");
     let first_digit = usize::from(text.starts_with('-'));
     let mut end = text.find('.').unwrap_or(text.len());
@@ -41,8 +42,9 @@ mod tests {
 
     #[test]
     fn thousands_are_grouped() {
-        let texts = [(999.0, 0), (1000.0, 0), (-123_456.5, 2), (12_345_678.0, 0), (2.125, 2)];
-        let expected = ["999", "1,000", "-123,456.50", "12,345,678", "2.13"];
+        let texts =
+            [(999.0, 0), (1000.0, 0), (-123_456.5, 2), (12_345_678.0, 0), (2.125, 2), (32.425, 2)];
+        let expected = ["999", "1,000", "-123,456.50", "12,345,678", "2.13", "32.43"];
         assert_eq!(texts.map(|(value, decimals)| number(value, decimals)), expected);
     }
 }

@@ -1,11 +1,13 @@
 //! Points and fronts with everything that they refer to at hand, and which fronts to show.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use coresweep_explore::{
-    Design, Front, Metric, Point, Ranking, Results, Settings, Standing, Value,
+    Design, Front, Metric, Outline, Point, Ranking, Results, Settings, Standing, Value,
 };
 use coresweep_source::{Error, Result, suggest};
+use rustc_hash::FxHashMap;
 
 /// More fronts than this are summed up instead of shown one by one.
 const MOST_SHOWN: usize = 4;
@@ -106,25 +108,28 @@ impl<'a> FrontView<'a> {
         std::ptr::eq(self.ranking, &self.results.overall)
     }
 
-    /// Its name, in the study's display names.
-    pub fn name(self) -> String {
+    /// Its workload and then its conditions, in the study's display names.
+    pub fn name_parts(self) -> Vec<String> {
         let (Results { study, names, .. }, row) = (self.results, self.row(self.front.entrants[0]));
         let conditions = study.conditions.iter().filter_map(|axis| match axis.as_str() {
-            "core" => Some(format!(", core={}", names.of(&row.design.core))),
+            "core" => Some(format!("core={}", names.of(&row.design.core))),
             _ => {
                 let name = study.names.get(axis).unwrap_or(axis);
-                Some(format!(", {name}={}", names.value(row.axis(axis)?)))
+                Some(format!("{name}={}", names.value(row.axis(axis)?)))
             }
         });
         [names.of(&row.point.workload).to_owned()].into_iter().chain(conditions).collect()
+    }
+
+    pub fn name(self) -> String {
+        self.name_parts().join(", ")
     }
 
     pub fn title(self) -> String {
         if !self.is_overall() {
             return self.name();
         }
-        let good = self.results.each.points.iter().filter(|it| it.outcome.figures().is_some());
-        let workloads = good.map(|point| &point.workload).collect::<HashSet<_>>().len();
+        let workloads = self.results.good_workloads;
         let over =
             if workloads == 1 { "input sizes".into() } else { format!("{workloads} workloads") };
         let weighted = if self.results.study.weights.is_empty() { "" } else { "weighted " };
@@ -137,16 +142,13 @@ impl<'a> FrontView<'a> {
 
     /// The points that would have competed here, or have added to its means.
     pub fn failed(self) -> Vec<Row<'a>> {
-        let Results { study, each, .. } = self.results;
-        let rows: Vec<Row> = match self.is_overall() {
-            true => Row::all(self.results, each).collect(),
-            false => self.front.entrants.iter().map(|&index| self.row(index)).collect(),
+        let Results { each, failed, .. } = self.results;
+        let indices = match self.is_overall() {
+            true => failed.get(&self.front.name).map_or(&[][..], Vec::as_slice),
+            false => &self.front.entrants,
         };
-        let belongs = |row: &Row| {
-            !self.is_overall()
-                || study.overall_name(row.design, &row.point.options) == self.front.name
-        };
-        rows.into_iter().filter(|it| it.point.outcome.cause().is_some()).filter(belongs).collect()
+        let rows = indices.iter().map(|&index| Row::new(self.results, each, index));
+        rows.filter(|it| it.point.outcome.cause().is_some()).collect()
     }
 
     /// The points that ran well, from the smallest machine up, and the fastest first on each.
@@ -163,20 +165,23 @@ impl<'a> FrontView<'a> {
     /// The same, in two parts: the second has those off the front that only repeat the result of a
     /// machine that is no larger, as a program does that leaves an extension idle.
     pub fn distinct_and_repeats(self) -> (Vec<Row<'a>>, Vec<Row<'a>>) {
-        let is_timed = self.results.study.timed_metric().is_some();
-        let mut firsts = HashMap::new();
+        let study = &self.results.study;
+        let clock = study.timed_metric().map(|_| Metric::ClockPs);
+        let alike = Vec::from_iter(Metric::all().filter(|it| it.is_of_run()).chain(clock));
+        let rated = study.objectives.iter().chain(study.limits.keys()).copied();
+        let rated = Vec::from_iter(rated.chain([Metric::ClockPs, Metric::EnergyNj]));
+        let mut firsts = FxHashMap::default();
         self.by_area().into_iter().partition(|&row| {
-            let bits = |metric| row.value(metric).map(f64::to_bits);
-            let period = bits(Metric::ClockPs).filter(|_| is_timed);
-            let result =
-                (&row.point.variant, bits(Metric::Cycles), bits(Metric::CodeBytes), period);
-            let first: Row = *firsts.entry(result).or_insert(row);
-            let gains = |metric| row.value(metric) < first.value(metric);
+            // A digest, since a million rows would otherwise each keep all these figures.
+            let mut result = DefaultHasher::new();
+            alike.iter().for_each(|&it| row.value(it).map(f64::to_bits).hash(&mut result));
+            let first: Row = *firsts.entry((&row.point.variant, result.finish())).or_insert(row);
+            let gains = |&metric: &Metric| match metric.more_is_better() {
+                true => row.value(metric) > first.value(metric),
+                false => row.value(metric) < first.value(metric),
+            };
             let is_notable = row.standing.pareto || row.standing.baseline;
-            is_notable
-                || first.index == row.index
-                || gains(Metric::ClockPs)
-                || gains(Metric::EnergyNj)
+            is_notable || first.index == row.index || rated.iter().any(gains)
         })
     }
 
@@ -209,17 +214,20 @@ impl<'a> Focus<'a> {
             return Ok(Focus(shown.take(MOST_SHOWN).collect()));
         }
         Focus::check(
+            &results.study,
             names,
             &Vec::from_iter(FrontView::all(results).map(|it| it.front.name.clone())),
         )?;
-        let called =
-            |name| FrontView::all(results).filter(move |it| is_called(&it.front.name, name));
+        let called = |name| {
+            FrontView::all(results)
+                .filter(move |it| is_called(&results.study, &it.front.name, name))
+        };
         Ok(Focus(names.iter().flat_map(|name| called(name.as_str())).collect()))
     }
 
     /// Refuses a name that stands for none of `fronts`.
-    pub fn check(names: &[String], fronts: &[String]) -> Result<()> {
-        match names.iter().find(|name| !fronts.iter().any(|front| is_called(front, name))) {
+    pub fn check(study: &Outline, names: &[String], fronts: &[String]) -> Result<()> {
+        match names.iter().find(|name| !fronts.iter().any(|front| is_called(study, front, name))) {
             Some(name) => {
                 Err(Error::new(format!("there is no front `{name}`"), suggest(name, fronts)))
             }
@@ -232,9 +240,11 @@ impl<'a> Focus<'a> {
     }
 }
 
-/// A workload's name stands for its fronts under all conditions.
-fn is_called(front: &str, name: &str) -> bool {
-    front.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(", "))
+/// A workload's name, or its display name, stands for its fronts under all conditions.
+fn is_called(study: &Outline, front: &str, name: &str) -> bool {
+    let meant = study.names.iter().filter(|it| it.1 == name).map(|it| it.0.as_str());
+    let mut rests = meant.chain([name]).filter_map(|it| front.strip_prefix(it));
+    rests.any(|rest| rest.is_empty() || rest.starts_with(", "))
 }
 
 pub fn point_name(results: &Results, row: Row) -> String {

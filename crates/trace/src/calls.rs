@@ -35,6 +35,8 @@ pub enum Arrival {
     Called,
     /// By a jump to the start of its function.
     Entered,
+    /// By a return from a trap that never came, as a task or a lower mode is started.
+    Launched,
     Otherwise,
 }
 
@@ -92,6 +94,9 @@ impl Calls {
                 let target = function_at(sim.pc());
                 match returned_to(frames, flow, [function, target], sim) {
                     Some(depth) => frames.truncate(depth),
+                    None if flow == Flow::TrapReturn && target != function => {
+                        self.arrival = Arrival::Launched
+                    }
                     None if target == Some(sim.pc()) && target != function => {
                         self.arrival = Arrival::Entered
                     }

@@ -66,7 +66,7 @@ impl Arguments {
         let study = Study::load(files, &self.study)?;
         let plan = Plan::new(&study)?;
         if !self.presentation.fronts.is_empty() {
-            Focus::check(&self.presentation.fronts, &plan.front_names())?;
+            Focus::check(plan.census().study, &self.presentation.fronts, &plan.front_names())?;
         }
         if self.dry_run {
             let notes = coresweep_report::refusals(&plan.refusals());

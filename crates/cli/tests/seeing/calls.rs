@@ -70,6 +70,9 @@ fn a_handler_is_called_by_its_interrupts_and_counts_for_nothing_that_they_interr
     assert_eq!(work[2], work[1]);
     assert_eq!(filter[2] + logger[2], filter[1] + logger[1] + work[1]);
     assert!(trap[2] >= trap[1] + tick[1], "{profile}");
+    // Each task's first instruction follows its `mret`, and is no part of it.
+    let resume = figures(&profile, "resume");
+    assert_eq!(resume[2], resume[1]);
 }
 
 #[test]

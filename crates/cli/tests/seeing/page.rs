@@ -81,3 +81,32 @@ fn source_stays_text_and_is_found_where_it_has_moved() {
     assert!(page(&folder, "a.elf").contains(lost));
     assert!(page(&folder, "a.elf --sources moved").contains(shown));
 }
+
+#[test]
+#[ignore = "needs the RISC-V compiler"]
+fn a_page_holds_no_other_file_that_a_program_names_and_takes_no_tail_call_for_a_loop() {
+    let (folder, elsewhere) = (Folder::new(), Folder::new());
+    folder.write("notes.txt", "private\n");
+    elsewhere.write("other.c", "private\n");
+    let source = format!(
+        "volatile int sum;\n#line 1 \"notes.txt\"\n\
+         __attribute__((noinline)) void leaf(void) {{ sum++; }}\n#line 1 {:?}\n\
+         __attribute__((noinline)) void tail(void) {{ sum--; leaf(); }}\n\
+         void _start(void) {{ tail(); tail(); tail(); __asm__(\"li a0, 0; li a7, 93; ecall\"); }}\n",
+        elsewhere.path("other.c")
+    );
+    folder.write("a.c", source);
+    let flags = "-march=rv32imc -mabi=ilp32 -g -O2 -fno-toplevel-reorder -nostdlib -msmall-data-limit=0 a.c -o a.elf";
+    tool_output(
+        Command::new("riscv64-unknown-elf-gcc").current_dir(folder.path("")).args(flags.split(' ')),
+    );
+    let html = page(&folder, "a.elf");
+    assert!(!html.contains("private") && html.contains("No loop of up to"), "{html}");
+    let sources = elsewhere.path("").display().to_string();
+    crate::support::coresweep_in(
+        folder.path(""),
+        &["profile", "a.elf", "--html", "b", "--sources", &sources],
+    );
+    assert_eq!(fs::read_to_string(folder.path("b")).unwrap().matches("private").count(), 1);
+    folder.coresweep("profile a.elf --html x --folded ./x").failed_with(&["both"]);
+}

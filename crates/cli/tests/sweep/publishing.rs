@@ -19,7 +19,8 @@ objectives = ["cycles", "area_kge"]
 [names]
 IBEX = "Ibex «small»"
 chimera-cr = "CR_unit"
-ascon-hash = "Hash"
+ascon-hash = "Hash, short"
+ascon-mac = "MAC ≤ α, short"
 "#;
 
 #[test]
@@ -32,7 +33,7 @@ fn names_are_for_people_and_each_workload_has_a_column() {
     }
     assert_has(
         &finished.stdout,
-        &["Ibex «small» data_cache.bytes=0", "Pareto front: Hash", "CR_unit"],
+        &["Ibex «small» data_cache.bytes=0", "Pareto front: Hash, short", "CR_unit"],
     );
     assert!(finished.stdout.lines().all(|it| it.chars().count() <= 100), "{}", finished.stdout);
 
@@ -45,12 +46,17 @@ fn names_are_for_people_and_each_workload_has_a_column() {
     let table = desk.read("out/by-workload.md").replace(',', "");
     assert_has(
         &table,
-        &["## Cycles by workload | Machine | Variant | Area (kGE) | Hash | ascon-mac | Mean |"],
+        &[
+            "## Cycles by workload | Machine | Variant | Area (kGE) | Hash short | MAC ≤ α short | Mean |",
+        ],
     );
     let line =
         table.lines().find(|it| it.starts_with(r"| CR\_unit data\_cache.bytes=0 | cr |")).unwrap();
     assert_has(line, &[&format!("| {} | {} |", cycles("ascon-hash"), cycles("ascon-mac"))]);
-    assert_has(&desk.read("out/by-workload.tex"), &["Speed-up (cycles) by workload", r"CR\_unit"]);
+    assert_has(
+        &desk.read("out/by-workload.tex"),
+        &["Speed-up (cycles) by workload", r"CR\_unit", r"$\leq$ $\alpha$"],
+    );
 }
 
 #[test]
@@ -118,6 +124,7 @@ fn build_writes_the_program_that_a_variant_runs() {
     desk.succeed("build a.s --core ibex -o a.elf");
     assert_eq!(desk.run("run a.elf").status, 7);
     assert_has(&desk.refusal("build a.s -o a.s"), &["a.s"]);
+    assert_has(&desk.refusal("build a.s -o a.hex"), &["not a HEX file"]);
 
     desk.succeed("build ascon-hash:cr -o cr.elf");
     let cycles =

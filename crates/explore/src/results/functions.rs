@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize, Serializer};
 /// A point keeps the cycles of at most so many.
 pub const MOST_FUNCTIONS: usize = 16;
 
+const MOST_LISTS: usize = 1024;
+
 /// A million points have few lists of names among them, and each is kept once.
 static LISTS: Mutex<BTreeSet<Arc<[String]>>> = Mutex::new(BTreeSet::new());
 
@@ -31,6 +33,9 @@ impl Functions {
             kept.into_iter().map(|(name, &cycles)| (name.clone(), cycles)).unzip();
         let mut lists = LISTS.lock().expect("nothing panics while it is held");
         let names = lists.get(&names[..]).cloned().unwrap_or_else(|| names.into());
+        if lists.len() == MOST_LISTS {
+            lists.clear();
+        }
         lists.insert(names.clone());
         Functions { names, cycles: cycles.into() }
     }

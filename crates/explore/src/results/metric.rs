@@ -278,6 +278,11 @@ impl Metric {
         matches!(self, Metric::AreaKge | Metric::AddedKge | Metric::ClockPs)
     }
 
+    /// Whether it says what a run did, whatever the machine's clock, area and energy are.
+    pub fn is_of_run(self) -> bool {
+        matches!(self.definition().rests_on, [] | [Timing]) && self != Metric::Speedup
+    }
+
     pub fn needs_clock(self) -> bool {
         self.definition().rests_on.contains(&Clock)
     }

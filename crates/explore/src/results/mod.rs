@@ -14,7 +14,7 @@ mod pareto;
 mod ranking;
 mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use coresweep_discover::Instruction;
@@ -231,6 +231,10 @@ pub struct Results {
     pub overall: Ranking,
     /// For each of those means, the points that it is the mean of.
     pub behind: Vec<Box<[usize]>>,
+    /// By the name of an overall front: the points that would have added to it, but failed.
+    pub failed: HashMap<String, Vec<usize>>,
+    /// How many workloads have a point that ran well.
+    pub good_workloads: usize,
     /// The settings that tell no machines apart: all that have one give it the same value.
     pub fixed: Settings,
     pub idle_axes: Vec<IdleAxis>,
@@ -265,8 +269,30 @@ impl Results {
         let chosen = study.axes.iter().filter(|axis| !study.conditions.contains(axis));
         let fixed = chosen.filter_map(only_value).collect();
         let idle_axes = idle_axes::find(&study, &each.points);
+        let (mut failed, mut good) = (HashMap::<_, Vec<usize>>::new(), HashSet::new());
+        for (index, point) in each.points.iter().enumerate() {
+            if point.outcome.figures().is_some() {
+                good.insert(&point.workload);
+            } else {
+                let name = study.overall_name(&machines[point.machine], &point.options);
+                failed.entry(name).or_default().push(index);
+            }
+        }
+        let good_workloads = good.len();
         let (names, discovered) = (Names::new(&study, &machines), Vec::new());
-        Results { study, machines, each, overall, behind, fixed, idle_axes, names, discovered }
+        Results {
+            study,
+            machines,
+            each,
+            overall,
+            behind,
+            failed,
+            good_workloads,
+            fixed,
+            idle_axes,
+            names,
+            discovered,
+        }
     }
 }
 

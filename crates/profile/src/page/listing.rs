@@ -167,7 +167,7 @@ impl<'a> Listing<'a> {
         }
         let note = match &file.text {
             None => {
-                "<p class=note>This file was not found. Name its folder with <code>--sources DIR</code>.\n"
+                "<p class=note>This file was not found beside the program or in the current folder. Name its folder with <code>--sources DIR</code>.\n"
             }
             Some(_) if file.lines.keys().any(|&it| file.line(it).is_none()) => {
                 "<p class=note>This file lacks some of the program's lines, so it has changed since the build.\n"

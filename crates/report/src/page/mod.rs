@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use self::packed::Columns;
 use crate::data::figures;
 use crate::gaps::{failed_sentence, idle_axis_sentences};
+use crate::latex::{ESCAPES, PAPER};
 use crate::plot::{COLOURS, WIDE, axes};
 use crate::summary::{clock_sentence, close_call_sentence, limits_sentence, tally_sentence};
-use crate::table::LATEX_ESCAPES;
 use crate::trust::trust_sentence;
 use crate::unit::{LARGER_UNITS, LONG};
 use crate::view::FrontView;
@@ -112,7 +112,8 @@ fn data(results: &Results) -> Data<'_> {
             "wide": WIDE,
             "long": LONG,
             "largerUnits": LARGER_UNITS,
-            "latexEscapes": LATEX_ESCAPES,
+            "latexEscapes": *ESCAPES,
+            "paper": PAPER,
             "mostFunctions": MOST_FUNCTIONS,
         }),
         fronts: FrontView::all(results).map(front).collect(),

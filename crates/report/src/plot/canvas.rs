@@ -40,6 +40,13 @@ const SHAPES: [&[Pixel]; 6] = [
     &[(0, -11), (11, -3), (7, 10), (-7, 10), (-11, -3)],
 ];
 
+/// Indices into the colours and the shapes, which both repeat.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Series {
+    pub colour: usize,
+    pub shape: usize,
+}
+
 /// The grid, axes and lettering of every chart.
 pub fn styled<'m, 'a, 'b, X: Ranged, Y: Ranged, B: DrawingBackend>(
     mesh: &'m mut MeshStyle<'a, 'b, X, Y, B>,
@@ -102,16 +109,16 @@ impl<B: DrawingBackend> Canvas<B> {
     }
 
     /// Stands for a marker that another one hides.
-    pub fn ring(&self, at: Pixel, series: usize) -> Drawn<B> {
-        self.0.draw(&Circle::new(at, 19, COLOURS[series % COLOURS.len()].stroke_width(3)))
+    pub fn ring(&self, at: Pixel, series: Series) -> Drawn<B> {
+        self.0.draw(&Circle::new(at, 19, COLOURS[series.colour % COLOURS.len()].stroke_width(3)))
     }
 
     /// A solid marker for a point on the front, and a smaller, paler one for any other.
-    pub fn marker(&self, (x, y): Pixel, series: usize, on_front: bool) -> Drawn<B> {
-        let colour = COLOURS[series % COLOURS.len()];
+    pub fn marker(&self, (x, y): Pixel, series: Series, on_front: bool) -> Drawn<B> {
+        let colour = COLOURS[series.colour % COLOURS.len()];
         let (radius, style) = if on_front { (14, colour.to_rgba()) } else { (9, colour.mix(0.35)) };
         let corner = |&(dx, dy): &Pixel| (x + dx * radius / 10, y + dy * radius / 10);
-        match SHAPES[series % SHAPES.len()] {
+        match SHAPES[series.shape % SHAPES.len()] {
             [] => self.0.draw(&Circle::new((x, y), radius, style.filled())),
             shape => self.0.draw(&Polygon::new(Vec::from_iter(shape.iter().map(corner)), style)),
         }

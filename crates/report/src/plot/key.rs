@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use super::canvas::{Canvas, Drawn, GREY, INK};
+use super::canvas::{Canvas, Drawn, GREY, INK, Series};
 use super::{MARGIN, WIDTH};
 
 const TEXT_SIZE: i32 = 30;
@@ -12,7 +12,7 @@ const NUMBER_WIDTH: i32 = 56;
 const GAP: i32 = 50;
 
 pub struct Entry {
-    pub series: usize,
+    pub series: Series,
     pub on_front: bool,
     pub name: String,
 }

@@ -22,7 +22,7 @@ use crate::summary::{clock_sentence, fixed_sentence, limits_sentence};
 use crate::trust::{brief_trust_sentence, trust_sentence};
 use crate::view::{Focus, FrontView};
 use canvas::{Canvas, Drawn, GREY, INK};
-use key::{Entry, Key};
+use key::Key;
 use naming::Naming;
 pub use scale::WIDE;
 
@@ -40,7 +40,6 @@ const MARGIN: i32 = 40;
 const TITLE_HEIGHT: u32 = 70;
 const CAPTION_LINE: u32 = 40;
 const MOST_CAPTION_LINES: usize = 24;
-const MOST_SERIES: usize = 24;
 
 struct Pareto<'a> {
     results: &'a Results,
@@ -99,10 +98,7 @@ impl Figure for Pareto<'_> {
             top += drawing.height;
             top = caption(canvas, drawing.note.into_iter().chain(failed_sentence(view)), top, INK)?;
         }
-        let series = naming.series.iter().take(MOST_SERIES).cloned().enumerate();
-        let entries: Vec<_> =
-            series.map(|(series, name)| Entry { series, on_front: true, name }).collect();
-        top += 20 + Key { entries: &entries, is_numbered: false }.draw(canvas, top + 20)?;
+        top += 20 + Key { entries: &naming.legend(), is_numbered: false }.draw(canvas, top + 20)?;
 
         let objectives =
             results.study.objectives.iter().map(|it| it.definition().name.to_lowercase());

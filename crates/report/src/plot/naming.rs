@@ -3,11 +3,17 @@
 use coresweep_explore::{Design, Names, Results, Settings};
 use indexmap::IndexSet;
 
+use super::canvas::Series;
+use super::key::Entry;
 use crate::view::{FrontView, Row, tells_apart};
+
+const MOST_SERIES: usize = 24;
 
 pub struct Naming<'a> {
     /// One for each choice of extensions, or for each core if only the cores differ.
-    pub series: IndexSet<String>,
+    series: IndexSet<String>,
+    /// Empty unless both they and the extensions differ. Shapes then tell them apart.
+    cores: IndexSet<&'a str>,
     by_core: bool,
     names: &'a Names,
 }
@@ -16,7 +22,11 @@ impl Naming<'_> {
     pub fn new(results: &Results) -> Naming<'_> {
         let machines = &results.machines;
         let by_core = machines.iter().all(|it| it.extensions == machines[0].extensions);
-        let mut naming = Naming { series: IndexSet::new(), by_core, names: &results.names };
+        let mut cores = IndexSet::from_iter(machines.iter().map(|it| &*it.core));
+        if by_core || cores.len() == 1 {
+            cores.clear();
+        }
+        let mut naming = Naming { series: IndexSet::new(), cores, by_core, names: &results.names };
         naming.series = machines.iter().map(|design| naming.series_name(design)).collect();
         naming
     }
@@ -25,15 +35,28 @@ impl Naming<'_> {
         let (core, extensions) =
             (self.names.of(&design.core), self.names.extensions(&design.extensions));
         match (self.by_core, design.extensions.is_empty()) {
-            (true, true) => core.to_owned(),
-            (true, false) => format!("{core} {extensions}"),
+            (_, true) if self.cores.is_empty() => core.to_owned(),
+            (true, _) => format!("{core} {extensions}"),
             (false, true) => "no extension".to_owned(),
             (false, false) => extensions,
         }
     }
 
-    pub fn series_of(&self, design: &Design) -> usize {
-        self.series.get_index_of(&self.series_name(design)).unwrap_or(0)
+    pub fn series_of(&self, design: &Design) -> Series {
+        let colour = self.series.get_index_of(&self.series_name(design)).unwrap_or(0);
+        Series { colour, shape: self.cores.get_index_of(&*design.core).unwrap_or(colour) }
+    }
+
+    pub fn legend(&self) -> Vec<Entry> {
+        let of_series = self.series.iter().take(MOST_SERIES).enumerate().map(|(colour, name)| {
+            let shape = if self.cores.is_empty() { colour } else { 0 };
+            Entry { series: Series { colour, shape }, on_front: true, name: name.clone() }
+        });
+        let of_cores = self.cores.iter().take(MOST_SERIES).enumerate().map(|(shape, core)| {
+            let name = self.names.of(core).to_owned();
+            Entry { series: Series { colour: 0, shape }, on_front: false, name }
+        });
+        of_series.chain(of_cores).collect()
     }
 
     /// A label for each of `rows`, without the `shared` settings.

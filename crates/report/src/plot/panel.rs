@@ -34,10 +34,9 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         area: &DrawingArea<B, Shift>,
         (x, y): (Metric, Metric),
         view: FrontView,
-        labelled: &[Row],
+        [drawn, labelled]: [&[Row]; 2],
         naming: &Naming,
     ) -> Drawn<B, Self> {
-        let drawn = [&view.distinct_and_repeats().0, labelled].concat();
         let good = drawn.iter().copied();
         let [(x_unit, x_scale), (y_unit, y_scale)] = [x, y].map(|metric| {
             let values = good.clone().filter_map(|row| row.value(metric));

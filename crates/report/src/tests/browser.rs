@@ -51,5 +51,5 @@ fn the_page_stays_small_at_100_000_points() {
     assert!(browser.value("document.querySelectorAll('*').length").as_u64().unwrap() < 2000);
     assert!(browser.value("byId('plot').innerHTML.length").as_u64().unwrap() < 500_000);
     browser.fill("#filter", "fast lanes<9");
-    assert!(browser.text("#caption").starts_with("14 points that pass"));
+    assert!(browser.text("#caption").starts_with("14 points passing"));
 }

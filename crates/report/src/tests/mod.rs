@@ -171,6 +171,24 @@ fn a_speed_up_is_rounded_once() {
 }
 
 #[test]
+fn a_point_is_a_repeat_only_if_all_its_counts_are_those_of_a_smaller_one() {
+    let mut all = results("mac", 3);
+    let Outcome::Ok(figures) = &mut all.each.points[8].outcome else { panic!() };
+    Arc::make_mut(figures).counts.insert(Metric::StackBytes, 16);
+    let results = Results::new(all.study, all.machines, all.each.points);
+    let crc = crate::view::FrontView::of(&results, &results.each).next().unwrap();
+    assert_eq!(Vec::from_iter(crc.distinct_and_repeats().1.iter().map(|row| row.index)), [4]);
+}
+
+#[test]
+fn a_long_table_goes_on_in_further_floats() {
+    let text = Written::new(&results("mac", 60)).text("fronts.tex");
+    let rows = |float: &str| float.matches("\\\\\n").count();
+    assert!(text.contains(", continued") && text.split("\\begin{table*}").all(|it| rows(it) <= 50));
+    assert!(text.contains("lanes=60"));
+}
+
+#[test]
 fn long_times_are_in_milliseconds_and_short_ones_keep_their_digits() {
     let shown = |values: [f64; 2]| {
         let unit = crate::Unit::fitting(Metric::TimeNs, values);

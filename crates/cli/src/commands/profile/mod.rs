@@ -36,7 +36,7 @@ pub struct Arguments {
     /// Write a page with source and disassembly by line, and the stages of the hottest loop
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Look for the page's source files in this folder first; may be repeated
+    /// Let the page show source files from this folder too, and look there first; may be repeated
     #[arg(long, value_name = "DIR", requires = "html")]
     sources: Vec<PathBuf>,
     /// Write call stacks for a flame graph. This uses the reference engine
@@ -69,6 +69,13 @@ impl Arguments {
             return Err(Error::new(
                 title,
                 "give `--sources` a folder that holds the program's source files",
+            ));
+        }
+        let whole = |path: &PathBuf| std::path::absolute(path).ok();
+        if self.html.as_ref().zip(self.folded.as_ref()).is_some_and(|(a, b)| whole(a) == whole(b)) {
+            return Err(Error::new(
+                "`--html` and `--folded` both name one file",
+                "give each its own",
             ));
         }
         let job = self.until.load(self.program, files, Output::Capture)?;

@@ -83,7 +83,7 @@ const axisName = (axis) => (data.study.axes.some((it) => it !== axis && nameOf(i
 
 /** A half is rounded away from zero, as in the other files.
  * @type {(value: number, decimals: number) => number} */
-const rounded = (value, decimals) => (Math.sign(value) * Math.round(Math.abs(value) * 10 ** decimals)) / 10 ** decimals;
+const rounded = (value, decimals) => (Math.sign(value) * Math.round(Math.abs(value) * 10 ** decimals * (1 + 4 * Number.EPSILON))) / 10 ** decimals;
 
 /** @type {(value: number, decimals?: number) => string} */
 function number(value, decimals = 0) {

@@ -43,11 +43,11 @@ const widthOf = (text) => ruler.measureText(text).width;
  * @type {(text: string, x: number, y: number, more?: Attributes) => SVGElement} */
 const written = (text, x, y, more = {}) => svg("text", { x: x.toFixed(1), y: (y + 4).toFixed(1), ...more }, text.replace(/[\p{Cc}\ufffe\uffff]/gu, " "));
 
-/** @type {(text: string, width: number) => string[]} */
-function wrapped(text, width) {
+/** @type {(text: string, width: number, measure?: (text: string) => number) => string[]} */
+function wrapped(text, width, measure = widthOf) {
   const lines = [];
   for (const word of text.split(" ")) {
-    if (lines.length && widthOf(`${lines.at(-1)} ${word}`) <= width) lines.push(`${lines.pop()} ${word}`);
+    if (lines.length && measure(`${lines.at(-1)} ${word}`) <= width) lines.push(`${lines.pop()} ${word}`);
     else lines.push(word);
   }
   return lines;

@@ -1,10 +1,9 @@
 // The view as files: its plot, and all its rows.
 
 const DOWNLOAD_WIDTH = 760;
-/** The characters that go across a page of two columns, and the lines that it has beside a caption. */
-const LATEX_CHARACTERS = 112;
-const LATEX_LINES = 44;
-const latexEscapes = new Map([...data.conventions.latexEscapes, ["“", "``"], ["”", "''"]]);
+/** Names that would take more characters than this share one column of this width. */
+const LATEX_NAME_WIDTH = 44;
+const latexEscapes = new Map(Object.entries(data.conventions.latexEscapes));
 
 /** @type {(view: View) => string} */
 const svgOf = (view) => new XMLSerializer().serializeToString(plotOf(view, DOWNLOAD_WIDTH, true).drawing);
@@ -24,33 +23,60 @@ function csvOf(view) {
   return [names, ...view.rows.map((row) => names.map((name) => value(row, name)))].map((line) => `${line.map(field).join(",")}\n`).join("");
 }
 
+/** @typedef {{side: string, cells: string[][]}} LatexColumn The lines of its heading, and of each row. */
+
+/** @type {(view: View) => {keys: LatexColumn[], others: LatexColumn[], charactersOf: (column: LatexColumn) => number}} */
+function latexColumns(view) {
+  const charactersOf = ({ cells }) => cells.reduce((most, lines) => Math.max(most, ...lines.map((it) => it.length)), 0) + data.conventions.paper.gap;
+  const column = (name) => ({
+    side: isNumeric(name) ? "r" : "l",
+    cells: [view.unit(name).title.split(/ (?=\()/), ...view.rows.map((row) => [cellText(row, name, view.unit(name))])],
+  });
+  const naming = view.shown.filter((name) => NAMING_COLUMNS.includes(name));
+  const [keys, name] = [naming.map(column), namer(naming)];
+  const lines = (row) => wrapped(name(row), LATEX_NAME_WIDTH, (it) => it.length);
+  const fit = keys.reduce((sum, it) => sum + charactersOf(it), 0) <= LATEX_NAME_WIDTH;
+  return { keys: fit ? keys : [{ side: "l", cells: [["Design"], ...view.rows.map(lines)] }], others: view.shown.slice(naming.length).map(column), charactersOf };
+}
+
+/** In groups whose sizes add up to at most `room`, if they can.
+ * @type {<T>(things: T[], sizeOf: (thing: T) => number, room: number) => T[][]} */
+function packed(things, sizeOf, room) {
+  const groups = [];
+  let used = Infinity;
+  for (const thing of things) {
+    if (used + sizeOf(thing) > room) [used, groups[groups.length]] = [0, []];
+    groups.at(-1).push(thing);
+    used += sizeOf(thing);
+  }
+  return groups;
+}
+
 /** Floats that need no package, each no larger than a page. Figures that do not fit go on below, beside the same names.
  * @type {(view: View) => string} */
 function latexOf(view) {
+  const { paper } = data.conventions;
   const escaped = (text) => [...text.replace(/\p{Cc}/gu, " ")].map((it) => latexEscapes.get(it) ?? it).join("");
-  const sideOf = (name) => (isNumeric(name) ? "r" : "l");
-  const titleLines = (name) => view.unit(name).title.split(/ (?=\()/);
-  const texts = (name, rows) => rows.map((row) => cellText(row, name, view.unit(name)));
-  const widths = new Map(view.shown.map((name) => [name, [...titleLines(name), ...texts(name, view.rows)].reduce((most, it) => Math.max(most, it.length), 0) + 3]));
-  const keys = view.shown.filter((name) => NAMING_COLUMNS.includes(name));
-  const bands = [[...keys]];
-  for (const name of view.shown.slice(keys.length)) {
-    const width = [...bands.at(-1), name].reduce((sum, it) => sum + widths.get(it), 0);
-    if (width > LATEX_CHARACTERS && bands.at(-1).length > keys.length) bands.push([...keys]);
-    bands.at(-1).push(name);
-  }
-  const tabular = (names, rows) => {
-    const title = (name) => `\\begin{tabular}[t]{@{}${sideOf(name)}@{}}${titleLines(name).map((it) => `{}${escaped(it)}`).join("\\\\")}\\end{tabular}`;
-    const lines = rows.map((row) => `    {}${names.map((name) => escaped(texts(name, [row])[0])).join(" & ")} \\\\\n`);
-    return `  \\begin{tabular}{${names.map(sideOf).join("") || "l"}}\n    \\hline\n    ${names.map(title).join(" & ")} \\\\\n    \\hline\n${lines.join("")}    \\hline\n  \\end{tabular}\n`;
-  };
-  const caption = escaped([`${data.study.name}: ${frontTitle(view)}.`, ...captionOf(view), ...standingNotes(view)].join(" "));
-  const length = Math.max(1, Math.floor(LATEX_LINES / bands.length) - 3);
-  const float = (_, index) => {
-    const tabulars = bands.map((names) => tabular(names, view.rows.slice(index * length, (index + 1) * length)));
-    return `\\begin{table*}\n  \\centering\\footnotesize\n  \\caption{${index ? "Continued." : caption}}\n${tabulars.join("  \\par\\medskip\n")}\\end{table*}\n`;
-  };
-  return Array.from({ length: Math.ceil(view.rows.length / length) }, float).join("\n");
+  const title = `${data.study.name}: ${frontTitle(view)}`;
+  const caption = [`${title}.`, ...captionOf(view), ...standingNotes(view)].join(" ");
+  const room = Math.max(paper.lines - Math.ceil((1.5 * caption.length) / paper.width), paper.lines / 4);
+  const { keys, others, charactersOf } = latexColumns(view);
+  const bands = packed(others, charactersOf, paper.width - keys.reduce((sum, it) => sum + charactersOf(it), 0));
+
+  const tabulars = (bands.length ? bands : [[]]).flatMap((band) => {
+    const all = [...keys, ...band];
+    const cell = (side, lines) => (lines.length > 1 ? `\\begin{tabular}[t]{@{}${side}@{}}${lines.map(escaped).join("\\\\{}")}\\end{tabular}` : escaped(lines[0]));
+    const line = (index) => ({ text: `    {}${all.map((it) => cell(it.side, it.cells[index])).join(" & ")} \\\\\n`, high: Math.max(...all.map((it) => it.cells[index].length)) });
+    const [headings, ...lines] = all[0].cells.map((_, index) => line(index));
+    return packed(lines, (it) => it.high, room - headings.high - 1).map((rows) => ({
+      text: `  \\begin{tabular}{${all.map((it) => it.side).join("")}}\n    \\hline\n${headings.text}    \\hline\n${rows.map((it) => it.text).join("")}    \\hline\n  \\end{tabular}\n`,
+      high: rows.reduce((sum, it) => sum + it.high, headings.high + 1),
+    }));
+  });
+  const float = (own, index) =>
+    `${paper.opening}  \\caption{${escaped(index ? `${title}, continued` : caption)}}\n${own.map((it) => it.text).join("  \\par\\medskip\n")}\\end{table*}\n` +
+    ((index + 1) % paper.mostWaiting ? "" : "\\clearpage\n");
+  return packed(tabulars, (it) => it.high, room).map(float).join("\n");
 }
 
 const DOWNLOADS = { svg: [svgOf, "image/svg+xml"], csv: [csvOf, "text/csv"], tex: [latexOf, "text/x-tex"] };

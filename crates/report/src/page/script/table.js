@@ -20,6 +20,14 @@ function heading(view, name) {
   return html("th", { scope: "col", class: isNumeric(name) ? "number" : null, "aria-sort": order }, sorter);
 }
 
+/** From far down the table, the open points are out of sight.
+ * @type {(event?: Event) => void} */
+function goToPanel(event) {
+  event?.stopPropagation();
+  byId("panel").scrollIntoView({ block: "nearest" });
+  byId("panel").focus({ preventScroll: true });
+}
+
 /** @type {(event: KeyboardEvent, row: Row) => void} */
 function onRowKey(event, row) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -29,7 +37,9 @@ function onRowKey(event, row) {
     [line.tabIndex, moves[event.key].tabIndex] = [-1, 0];
     moves[event.key].focus();
   } else if (event.target === line && (event.key === "Enter" || event.key === " ")) {
-    pick(row, event.shiftKey || event.key === " ");
+    const isSecond = event.shiftKey || event.key === " ";
+    if (!isSecond && line.ariaCurrent === "true") goToPanel();
+    else pick(row, isSecond);
   } else {
     return;
   }
@@ -50,13 +60,14 @@ function showTable(view, isPrinted) {
       return html("td", { class: kind, "data-title": view.unit(name).title }, cellText(row, name, view.unit(name)));
     });
     const compare = (event) => (event.stopPropagation(), pick(row, true));
-    const second = button(`compare ${row}`, "Compare", compare, { tabindex: -1, "aria-pressed": row === view.versus });
+    const isOpen = row === view.point || row === view.versus;
+    const action = button(`action ${row}`, isOpen ? "Details ↑" : "Compare", isOpen ? goToPanel : compare, { tabindex: -1 });
     const kinds = [cell(row, "pareto") && "pareto", cell(row, "status") !== "ok" && "failed", row === view.point && "point", row === view.versus && "versus"];
     // Selecting a row's text in order to copy it is no choice of that row.
     const onclick = (event) => (event.shiftKey || getSelection().isCollapsed) && pick(row, event.shiftKey);
     const attributes = { class: kinds.filter(Boolean).join(" "), "data-row": row, "data-key": `row ${row}`, tabindex: row === stop ? 0 : -1, "aria-current": row === view.point };
     const onmousedown = (event) => event.shiftKey && event.preventDefault();
-    return html("tr", { ...attributes, onclick, onmousedown, onkeydown: (event) => onRowKey(event, row) }, ...cells, html("td", { class: "action" }, row !== view.point && second));
+    return html("tr", { ...attributes, onclick, onmousedown, onkeydown: (event) => onRowKey(event, row) }, ...cells, html("td", { class: "action" }, action));
   };
   const head = html("thead", {}, html("tr", {}, ...view.shown.map((name) => heading(view, name)), html("th", { class: "action", "aria-label": "Compare" })));
   show("points", rows.length > 0 && head, html("tbody", {}, ...rows.map(line)));

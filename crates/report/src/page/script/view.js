@@ -9,13 +9,16 @@ const SHOWN = { distinct: "distinct points", front: "only the front", all: "all,
 const AXIS_COLUMNS = PLAIN_COLUMNS.filter((it) => isNumeric(it) && columns.get(it).values.some((value) => value !== null));
 const USUAL_COLUMNS = [...NAMING_COLUMNS, ...USUAL_FIGURES, "standing"];
 
-/** A workload's name in the filter leads to that workload's front, under the same conditions.
+/** A workload's name in the filter leads to one of its fronts that has a point to show: if it can, to that under the same conditions.
  * @type {(chosen: ?Front, terms: Term[]) => {front: ?Front, leadingTerm?: Term}} */
 function leadTo(chosen, terms) {
   const leadingTerm = chosen ? terms.find(workloadOf) : undefined;
   const workload = leadingTerm && workloadOf(leadingTerm);
   if (!workload || workload === chosen.workload) return { front: chosen, leadingTerm };
-  const own = data.fronts.filter((it) => it.workload === workload);
+  const rows = allRows.filter(rowTest("workload", (it) => it === workload));
+  const tests = terms.map((term) => testOf(term, rows)).filter((it) => typeof it === "function");
+  const passing = rows.filter((row) => tests.every((test) => test(row)));
+  const own = (passing.length ? passing : rows).map((row) => fronts.get(cell(row, "front_key")));
   return { front: own.find((it) => it.overall === chosen.overall) ?? own[0], leadingTerm };
 }
 
@@ -113,7 +116,7 @@ const frontTitle = (view) => view.front?.title ?? "every workload's points";
  * @type {(view: View) => string[]} */
 function captionOf(view) {
   const { rows, address, constants, hiddenRepeats } = view;
-  const which = [address.show === "front" && "on the front", address.show === "failed" && "that failed", address.filter.trim() && `that pass “${address.filter.trim()}”`];
+  const which = [address.show === "front" && "on the front", address.show === "failed" && "that failed", address.filter.trim() && `passing “${address.filter.trim()}”`];
   const same = constants.map((name) => `${view.unit(name).title} ${cellText(rows[0], name, view.unit(name))}`);
   const hasEstimate = view.wanted.includes("clock_ps") && rows.some((row) => cell(row, "clock_trust") === "estimated");
   return [
