@@ -86,8 +86,8 @@ fn source_stays_text_and_is_found_where_it_has_moved() {
 #[ignore = "needs the RISC-V compiler"]
 fn a_page_holds_no_other_file_that_a_program_names_and_takes_no_tail_call_for_a_loop() {
     let (folder, elsewhere) = (Folder::new(), Folder::new());
-    folder.write("notes.txt", "private\n");
-    elsewhere.write("other.c", "private\n");
+    folder.write("notes.txt", "private notes\n");
+    elsewhere.write("other.c", "private code\n");
     let source = format!(
         "volatile int sum;\n#line 1 \"notes.txt\"\n\
          __attribute__((noinline)) void leaf(void) {{ sum++; }}\n#line 1 {:?}\n\
@@ -107,6 +107,7 @@ fn a_page_holds_no_other_file_that_a_program_names_and_takes_no_tail_call_for_a_
         folder.path(""),
         &["profile", "a.elf", "--html", "b", "--sources", &sources],
     );
-    assert_eq!(fs::read_to_string(folder.path("b")).unwrap().matches("private").count(), 1);
+    let html = fs::read_to_string(folder.path("b")).unwrap();
+    assert!(html.contains("private code") && !html.contains("private notes"));
     folder.coresweep("profile a.elf --html x --folded ./x").failed_with(&["both"]);
 }
