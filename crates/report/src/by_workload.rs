@@ -63,7 +63,7 @@ fn lines<'a>(
         Line { mean: Some(mean), points: points.collect(), first: mean }
     };
     let mut lines = Vec::from_iter(overall.iter().flat_map(listed).map(of_mean));
-    let means = overall.iter().flat_map(|view| view.front.entrants.iter().map(|&it| view.row(it)));
+    let means = overall.iter().flat_map(|view| view.good());
     let have_means: HashSet<usize> = means.map(|row| row.point.machine).collect();
 
     let design = |row: Row<'a>| {
@@ -71,18 +71,18 @@ fn lines<'a>(
         let build = Vec::from_iter(build.map(|(axis, value)| (axis, value.to_string())));
         (row.point.machine, &row.point.variant, build)
     };
-    let mut designs: HashMap<_, Vec<Row>> = HashMap::new();
+    let mut others = IndexMap::new();
     let lacks_mean = |row: &Row| !have_means.contains(&row.point.machine);
-    let all = fronts.iter().flat_map(|view| view.front.entrants.iter().map(|&it| view.row(it)));
-    for row in all.filter(|row| lacks_mean(row) && row.point.outcome.figures().is_some()) {
-        designs.entry(design(row)).or_default().push(row);
+    for first in fronts.iter().flat_map(listed).filter(lacks_mean) {
+        others.entry(design(first)).or_insert(Line { mean: None, points: HashMap::new(), first });
     }
-    for first in fronts.iter().flat_map(listed) {
-        if let Some(points) = designs.remove(&design(first)) {
-            let points = points.into_iter().map(by_front).collect();
-            lines.push(Line { mean: None, points, first });
-        }
+    for row in fronts.iter().flat_map(|view| view.good()).filter(lacks_mean) {
+        others
+            .get_mut(&design(row))
+            .into_iter()
+            .for_each(|line| line.points.extend([by_front(row)]));
     }
+    lines.extend(others.into_values());
     lines.sort_by_key(|line| line.first.value(Metric::AreaKge).map(f64::to_bits));
     lines
 }

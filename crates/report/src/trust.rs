@@ -33,9 +33,8 @@ pub fn trust_sentence(results: &Results) -> String {
 
 /// For a small figure: only the labels that its own points have in the figures that it shows.
 pub fn brief_trust_sentence(view: FrontView, metrics: [Metric; 2]) -> String {
-    let rows = view.distinct_and_repeats().0;
     let clause = |metric: Metric| {
-        let labels = rows.iter().filter_map(|row| metric.trust(row.design.hardware.as_ref()?));
+        let labels = view.distinct().filter_map(|row| metric.trust(row.design.hardware.as_ref()?));
         let labels = Vec::from_iter(IndexSet::<String>::from_iter(labels.map(|it| it.brief())));
         let memories = match (metric, view.results.study.count_memory) {
             (Metric::AreaKge, true) => ", with memories",

@@ -1,13 +1,11 @@
 //! Points and fronts with everything that they refer to at hand, and which fronts to show.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use coresweep_explore::{
     Design, Front, Metric, Outline, Point, Ranking, Results, Settings, Standing, Value,
 };
 use coresweep_source::{Error, Result, suggest};
-use rustc_hash::FxHashMap;
 
 /// More fronts than this are summed up instead of shown one by one.
 const MOST_SHOWN: usize = 4;
@@ -151,38 +149,24 @@ impl<'a> FrontView<'a> {
         rows.filter(|it| it.point.outcome.cause().is_some()).collect()
     }
 
-    /// The points that ran well, from the smallest machine up, and the fastest first on each.
-    pub fn by_area(self) -> Vec<Row<'a>> {
-        let entrants = self.front.entrants.iter().map(|&index| self.row(index));
-        let mut rows: Vec<Row> =
-            entrants.filter(|it| it.point.outcome.figures().is_some()).collect();
-        rows.sort_by_cached_key(|row| {
-            [Metric::AreaKge, self.results.study.speed()].map(|it| row.value(it).map(f64::to_bits))
-        });
-        rows
+    pub fn good(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        let entrants = self.front.entrants.iter().map(move |&index| self.row(index));
+        entrants.filter(|it| it.point.outcome.figures().is_some())
     }
 
-    /// The same, in two parts: the second has those off the front that only repeat the result of a
-    /// machine that is no larger, as a program does that leaves an extension idle.
-    pub fn distinct_and_repeats(self) -> (Vec<Row<'a>>, Vec<Row<'a>>) {
-        let study = &self.results.study;
-        let clock = study.timed_metric().map(|_| Metric::ClockPs);
-        let alike = Vec::from_iter(Metric::all().filter(|it| it.is_of_run()).chain(clock));
-        let rated = study.objectives.iter().chain(study.limits.keys()).copied();
-        let rated = Vec::from_iter(rated.chain([Metric::ClockPs, Metric::EnergyNj]));
-        let mut firsts = FxHashMap::default();
-        self.by_area().into_iter().partition(|&row| {
-            // A digest, since a million rows would otherwise each keep all these figures.
-            let mut result = DefaultHasher::new();
-            alike.iter().for_each(|&it| row.value(it).map(f64::to_bits).hash(&mut result));
-            let first: Row = *firsts.entry((&row.point.variant, result.finish())).or_insert(row);
-            let gains = |&metric: &Metric| match metric.more_is_better() {
-                true => row.value(metric) > first.value(metric),
-                false => row.value(metric) < first.value(metric),
-            };
-            let is_notable = row.standing.pareto || row.standing.baseline;
-            is_notable || first.index == row.index || rated.iter().any(gains)
-        })
+    /// Those that a plot shows.
+    pub fn distinct(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        self.good().filter(|it| !it.standing.repeat)
+    }
+
+    /// The points that ran well, from the smallest machine up, and the fastest first on each.
+    fn by_area(self) -> impl Iterator<Item = Row<'a>> {
+        let mut indices = Vec::from_iter(self.good().map(|row| row.index));
+        let order = [Metric::AreaKge, self.results.study.speed()];
+        indices.sort_by_cached_key(|&index| {
+            order.map(|it| self.row(index).value(it).map_or(0, f64::to_bits))
+        });
+        indices.into_iter().map(move |index| self.row(index))
     }
 
     /// Points off the front that a reader will look for: the baseline, and the smallest machine
@@ -196,7 +180,7 @@ impl<'a> FrontView<'a> {
             listed.map(|row| (&row.point.variant, platform(row))).unzip();
         let is_new =
             |row: &Row<'a>| variants.insert(&row.point.variant) | platforms.insert(platform(*row));
-        rows.extend(self.by_area().into_iter().filter(is_new).take(MOST_ALSO_RANS));
+        rows.extend(self.by_area().filter(is_new).take(MOST_ALSO_RANS));
         rows
     }
 }

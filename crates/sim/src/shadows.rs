@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use coresweep_machine::timing::{
     Cause, Facts, Met, Outcome, OuterTiming, Pipeline, PipelineState, Pool, Share, Stalls,
 };
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -41,9 +41,8 @@ pub struct Shadows {
     /// facts have the number of its [placings](Pipeline::placing).
     steps: FxHashMap<(u32, Facts, Outcome), (u32, u32)>,
     placings: Numbered<Box<[(u32, i32)]>>,
-    /// All that one instruction has met, with the number of its effect and how often it has
-    /// happened, by [`Span`](crate::Span).
-    encounters: IndexMap<SmallVec<[Met; 1]>, (u32, [u64; 2]), FxBuildHasher>,
+    /// By all that one instruction has met.
+    encounters: FxHashMap<SmallVec<[Met; 1]>, Encounter>,
     pub(crate) places: Places,
     /// By [`Outcome::elsewhere`].
     effects: Numbered<Effect>,
@@ -52,6 +51,13 @@ pub struct Shadows {
     pub calls: u64,
     /// The program may go another way on another machine, or following it does not pay.
     pub is_lost: bool,
+}
+
+struct Encounter {
+    number: u32,
+    effect: u32,
+    /// How often it has happened, by [`Span`](crate::Span).
+    counts: [u64; 2],
 }
 
 /// What the pipelines can tell of an encounter.
@@ -90,7 +96,7 @@ impl Shadows {
             states: Numbered::from_iter([vec![0; pipelines.len()].into()]),
             costs: Numbered::default(),
             stalls: Numbered::from_iter([Stalls::default()]),
-            encounters: IndexMap::default(),
+            encounters: FxHashMap::default(),
             places: Places::new(function_ends),
             effects: Numbered::from_iter([Effect {
                 held: vec![0; pool.memories()],
@@ -121,13 +127,14 @@ impl Shadows {
         if self.pool.met.is_empty() {
             return 0;
         }
-        let Some((number, _, (effect, counts))) = self.encounters.get_full_mut(&self.pool.met[..])
+        let Some(Encounter { number, effect, counts }) =
+            self.encounters.get_mut(&self.pool.met[..])
         else {
             return self.conclude_anew(address);
         };
         *counts = [counts[0] + 1, counts[1] + u64::from(self.is_measuring)];
         if self.is_measuring {
-            self.places.encounter(address, number as u32);
+            self.places.encounter(address, *number);
         }
         self.pool.met.clear();
         *effect
@@ -150,7 +157,9 @@ impl Shadows {
             self.pool.met.iter().filter(|it| !matches!(it, Met::Misses { .. } | Met::Waits { .. }));
         let (effect, _) =
             self.effects.insert_full(Effect { held, others: others.copied().collect() });
-        self.encounters.insert(self.pool.met[..].into(), (effect as u32, [0; 2]));
+        let (number, effect) = (self.encounters.len() as u32, effect as u32);
+        self.encounters
+            .insert(self.pool.met[..].into(), Encounter { number, effect, counts: [0; 2] });
         self.conclude(address)
     }
 
@@ -212,7 +221,7 @@ impl Shadows {
     /// For each machine and [`Span`](crate::Span), the stalls apart from the holds that all share.
     pub(crate) fn stalls(&self) -> impl Iterator<Item = [Stalls; 2]> {
         let mut lost = vec![[Stalls::default(); 2]; self.pool.memories()];
-        for (encounter, (_, counts)) in &self.encounters {
+        for (encounter, Encounter { counts, .. }) in &self.encounters {
             for &met in encounter {
                 self.pool.losses(met, |part, cause, cycles| {
                     (0..2).for_each(|span| {
@@ -231,7 +240,7 @@ impl Shadows {
 
     /// For each stretch that has run, its cycles on each machine. The accounts must have been closed.
     pub(crate) fn cycles_by_stretch(&self) -> BTreeMap<u32, Vec<u64>> {
-        let Places { common, steps, encounters, .. } = &self.places;
+        let Places { common, steps, .. } = &self.places;
         let mut cycles = BTreeMap::from_iter(
             common.iter().map(|(&stretch, &cycles)| (stretch, vec![cycles; self.lanes.len()])),
         );
@@ -242,10 +251,12 @@ impl Shadows {
                 *sum += count * totals[stalls as usize];
             }
         }
+        let numbered =
+            FxHashMap::from_iter(self.encounters.iter().map(|(met, it)| (it.number, met)));
         let mut lost: BTreeMap<u32, Vec<u64>> = BTreeMap::new();
-        for (&(stretch, number), count) in encounters {
+        for (stretch, number, count) in self.places.encounters() {
             let by_part = lost.entry(stretch).or_insert_with(|| vec![0; self.pool.memories()]);
-            for &met in self.encounters.get_index(number as usize).into_iter().flat_map(|it| it.0) {
+            for &met in numbered[&number] {
                 self.pool.losses(met, |part, _, cycles| by_part[part] += count * u64::from(cycles));
             }
         }

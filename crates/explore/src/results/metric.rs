@@ -279,7 +279,7 @@ impl Metric {
     }
 
     /// Whether it says what a run did, whatever the machine's clock, area and energy are.
-    pub fn is_of_run(self) -> bool {
+    pub(super) fn is_of_run(self) -> bool {
         matches!(self.definition().rests_on, [] | [Timing]) && self != Metric::Speedup
     }
 

@@ -12,6 +12,7 @@ mod names;
 mod overall;
 mod pareto;
 mod ranking;
+mod repeats;
 mod settings;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

@@ -86,6 +86,8 @@ pub struct Standing {
     pub within_limits: bool,
     pub pareto: bool,
     pub knee: bool,
+    /// It is neither on the front nor the baseline, and has only the result of a machine that is no larger.
+    pub repeat: bool,
     pub baseline: bool,
 }
 

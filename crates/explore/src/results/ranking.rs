@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::close_calls::{self, CloseCall};
-use super::{Design, Metric, Outline, Point, Standing, pareto};
+use super::{Design, Metric, Outline, Point, Standing, pareto, repeats};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ranking {
@@ -85,6 +85,11 @@ impl Ranking {
             standing.baseline = baseline == Some(index);
         }
         members.iter().for_each(|&index| self.standings[index].pareto = true);
+        drop(costs);
+        for index in repeats::find(study, machines, points, &all) {
+            let standing = &mut self.standings[index];
+            standing.repeat = !standing.pareto && !standing.baseline;
+        }
 
         let close_calls = close_calls::find(study, machines, points, &rivals, &self.standings);
         self.fronts.push(Front { name, entrants: all, members, baseline, knee, close_calls });

@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use coresweep_explore::{Hardware, Metric, Ranking, Results};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::ser::{SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::columns::{Column, column, detailed_columns};
-use crate::view::{FrontView, Row};
+use crate::view::Row;
 
 /// Further values may be there more than once.
 const MOST_REMEMBERED: usize = 1 << 16;
@@ -43,11 +43,9 @@ fn page_columns<'a>(results: &'a Results, ranking: &'a Ranking) -> Vec<Column<'a
         *rounded.expect("each figure has one") =
             column(metric.key(), move |row| json!(row.value(metric)));
     }
-    let repeats = FrontView::of(results, ranking).flat_map(|it| it.distinct_and_repeats().1);
-    let repeats: FxHashSet<usize> = repeats.map(|row| row.index).collect();
     let trust = |it: &Hardware| Vec::from_iter(Metric::all().map(|metric| metric.trust(it)));
     columns.extend([
-        column("repeats", move |row| json!(repeats.contains(&row.index))),
+        column("repeats", |row| json!(row.standing.repeat)),
         column("area_items", |row| json!(row.design.hardware.as_ref().map(|it| &it.items))),
         column("trust", move |row| json!(row.design.hardware.as_deref().map(trust))),
     ]);

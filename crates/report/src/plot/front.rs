@@ -27,16 +27,14 @@ pub fn draw<B: DrawingBackend>(
     naming: &Naming,
     most_panels: usize,
 ) -> Drawn<B, Drawing> {
-    let distinct = view.distinct_and_repeats().0;
-    let rows = labelled(view, &distinct);
+    let rows = labelled(view);
     let (y, mut across) = axes(&view.results.study.objectives);
     across.truncate(most_panels);
     let mut height = MOST_PANEL_HEIGHT.min(canvas.width() * 4 / 5);
     let strip = canvas.0.clone().shrink((20, top), (canvas.width() - 20, height));
     let areas = strip.split_evenly((1, across.len()));
     let panels = areas.iter().zip(across);
-    let panels =
-        panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, [&distinct, &rows], naming));
+    let panels = panels.map(|(area, x)| Panel::draw(canvas, area, (x, y), view, &rows, naming));
     let mut panels = panels.collect::<Drawn<B, Vec<_>>>()?;
 
     let shared = shared_settings(view.results, &rows);
@@ -71,14 +69,13 @@ pub fn draw<B: DrawingBackend>(
 }
 
 /// The front, thinned out evenly if it is long, and then the other points that a reader looks for.
-fn labelled<'a>(view: FrontView<'a>, distinct: &[Row]) -> Vec<Row<'a>> {
+fn labelled(view: FrontView) -> Vec<Row> {
     let members = view.front.members.len();
     let step = if members > MOST_LABELS { (2 * members).div_ceil(MOST_LABELS) } else { 1 };
     let is_kept = |(index, row): &(usize, Row)| {
         index % step == 0 || index + 1 == members || row.standing.knee || row.standing.baseline
     };
-    let is_drawn = |row: &Row| distinct.iter().any(|it| it.index == row.index);
-    let others = view.also_rans().into_iter().filter(is_drawn);
+    let others = view.also_rans().into_iter().filter(|row| !row.standing.repeat);
     view.members().enumerate().filter(is_kept).map(|(_, row)| row).chain(others).collect()
 }
 

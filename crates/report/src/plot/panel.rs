@@ -34,10 +34,10 @@ impl<'a, B: DrawingBackend> Panel<'a, B> {
         area: &DrawingArea<B, Shift>,
         (x, y): (Metric, Metric),
         view: FrontView,
-        [drawn, labelled]: [&[Row]; 2],
+        labelled: &[Row],
         naming: &Naming,
     ) -> Drawn<B, Self> {
-        let good = drawn.iter().copied();
+        let good = view.distinct();
         let [(x_unit, x_scale), (y_unit, y_scale)] = [x, y].map(|metric| {
             let values = good.clone().filter_map(|row| row.value(metric));
             let (unit, is_whole) =

@@ -177,7 +177,10 @@ fn a_point_is_a_repeat_only_if_all_its_counts_are_those_of_a_smaller_one() {
     Arc::make_mut(figures).counts.insert(Metric::StackBytes, 16);
     let results = Results::new(all.study, all.machines, all.each.points);
     let crc = crate::view::FrontView::of(&results, &results.each).next().unwrap();
-    assert_eq!(Vec::from_iter(crc.distinct_and_repeats().1.iter().map(|row| row.index)), [4]);
+    assert_eq!(
+        Vec::from_iter(crc.good().filter(|row| row.standing.repeat).map(|row| row.index)),
+        [4]
+    );
 }
 
 #[test]
