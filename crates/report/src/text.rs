@@ -8,14 +8,7 @@ pub fn number(value: f64, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
     // In binary, 32.425 is a little less than that.
     let value = (value * scale * (1.0 + 4.0 * f64::EPSILON)).round() / scale;
-    let mut text = format!("{value:.decimals$}");
-    let first_digit = usize::from(text.starts_with('-'));
-    let mut end = text.find('.').unwrap_or(text.len());
-    while end > first_digit + 3 {
-        end -= 3;
-        text.insert(end, ',');
-    }
-    text
+    coresweep_source::with_commas(format!("{value:.decimals$}"))
 }
 
 /// Such as `1 point` and `2,000 points`.

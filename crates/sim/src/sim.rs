@@ -157,6 +157,12 @@ impl Sim {
         self.ledger.shadows.as_ref().map(|it| it.cycles_by_stretch()).unwrap_or_default()
     }
 
+    /// The bytes at `pc`: enough for any instruction, if memory has so many.
+    pub fn code_at(&self, pc: u32) -> Option<Vec<u8>> {
+        const LONGEST_INSTRUCTION: u32 = 8;
+        (1..=LONGEST_INSTRUCTION).rev().find_map(|length| self.hart.read(Isa::CODE, pc, length))
+    }
+
     /// What its shadows do not have alike. A kind of part is either here or in its own timing.
     #[inline]
     pub fn pool(&self) -> Option<&Pool> {

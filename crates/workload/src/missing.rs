@@ -7,8 +7,6 @@ use coresweep_sim::Sim;
 use coresweep_source::{Error, Files, Kind, Result};
 use coresweep_spec::{Isa, ModuleId, Request, Setting};
 
-const LONGEST_INSTRUCTION: u32 = 8;
-
 /// The description of floating point that a program's header asks for.
 fn wanted_fpu(program: &Program) -> Option<&'static str> {
     let descriptions = &program.family.floating_point.descriptions;
@@ -57,7 +55,7 @@ pub fn idle_fpu(program: &Program, machine: &Machine) -> Option<String> {
 
 /// If a fault is at an instruction that the machine does not have, says where to get it.
 pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Error {
-    let Some(bytes) = bytes_at(sim, sim.culprit()) else { return fault };
+    let Some(bytes) = sim.code_at(sim.culprit()) else { return fault };
     let fpu = wanted_fpu(sim.program());
     if let Some(mode) = &machine.isa.family().other_mode
         && (sim.culprit() % 2 == 1 || has_opcode(machine, &bytes, &mode.opcodes))
@@ -115,7 +113,7 @@ pub fn explain(fault: Error, files: &Files, machine: &Machine, sim: &Sim) -> Err
 /// register that it lacks. The run then goes on without what those were meant to do.
 pub fn passed_over(files: &Files, machine: &Machine, sim: &Sim) -> Option<String> {
     sim.code.sure_to_trap().iter().find_map(|&pc| {
-        let bytes = bytes_at(sim, pc)?;
+        let bytes = sim.code_at(pc)?;
         let advice = if machine.isa.decode(&bytes).is_some() {
             let written = missing_registers(machine, &bytes).into_iter().find(|it| it.0.is_store);
             register_advice(files, machine, written?)?
@@ -126,10 +124,6 @@ pub fn passed_over(files: &Files, machine: &Machine, sim: &Sim) -> Option<String
         };
         Some(format!("the program trapped at {}; {advice}", sim.program().describe(pc)))
     })
-}
-
-fn bytes_at(sim: &Sim, pc: u32) -> Option<Vec<u8>> {
-    (1..=LONGEST_INSTRUCTION).rev().find_map(|length| sim.hart.read(Isa::CODE, pc, length))
 }
 
 fn instruction_providers(files: &Files, machine: &Machine, bytes: &[u8]) -> Vec<(String, String)> {

@@ -4,17 +4,11 @@ use std::borrow::Cow;
 
 use coresweep_machine::timing::Cause;
 use coresweep_sim::Tally;
+pub use coresweep_source::with_commas as number;
 
 /// Safe in an element, and in an attribute within double quotes.
 pub fn text(text: &str) -> Cow<'_, str> {
     html_escape::encode_double_quoted_attribute(text)
-}
-
-/// With commas between its thousands.
-pub fn number(value: u64) -> String {
-    let digits = value.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    Vec::from_iter(groups).join(",")
 }
 
 pub fn share(part: u64, whole: u64) -> String {

@@ -1,12 +1,10 @@
 //! Tells what a core runs until its test bench notices the end from a program that goes on.
 
 use coresweep_ir::{Bits, Op, Site, Timing, flatten};
-use coresweep_spec::Isa;
 
 use crate::Sim;
 
 const FEW: usize = 16;
-const LONGEST_INSTRUCTION: u32 = 8;
 
 /// Whether these lines of a trace are a few, and then a short loop that cannot be left.
 pub fn is_run_out(rest: &[(u64, u32)], sim: &Sim) -> bool {
@@ -19,7 +17,7 @@ pub fn is_run_out(rest: &[(u64, u32)], sim: &Sim) -> bool {
 
 /// None unless there is an instruction.
 fn goes_one_way(sim: &Sim, pc: u32) -> Option<bool> {
-    let bytes = (1..=LONGEST_INSTRUCTION).rev().find_map(|it| sim.hart.read(Isa::CODE, pc, it))?;
+    let bytes = sim.code_at(pc)?;
     let (id, word) = sim.isa().decode(&bytes)?;
     let body = sim.isa().instruction_body(id, word);
     let inputs = Vec::from_iter(body.inputs.iter().map(|&it| Bits::new(body.width(it), word)));

@@ -35,7 +35,7 @@ function latexColumns(view) {
   const naming = view.shown.filter((name) => NAMING_COLUMNS.includes(name));
   const [keys, name] = [naming.map(column), namer(naming)];
   const lines = (row) => wrapped(name(row), LATEX_NAME_WIDTH, (it) => it.length);
-  const fit = keys.reduce((sum, it) => sum + charactersOf(it), 0) <= LATEX_NAME_WIDTH;
+  const fit = keys.length > 0 && keys.reduce((sum, it) => sum + charactersOf(it), 0) <= LATEX_NAME_WIDTH;
   return { keys: fit ? keys : [{ side: "l", cells: [["Design"], ...view.rows.map(lines)] }], others: view.shown.slice(naming.length).map(column), charactersOf };
 }
 

@@ -98,7 +98,7 @@ function currentView() {
   const chosen = address.columns ? address.columns.split(" ").map(decodeName) : USUAL_COLUMNS;
   const wanted = PLAIN_COLUMNS.filter((name) => chosen.includes(name));
   const filledIn = wanted.filter((name) => rows.some((row) => words(cell(row, name)) !== ""));
-  const shown = filledIn.filter((name) => varies(name, rows));
+  const shown = filledIn.filter((name) => varies(name, rows) || (name === "clock_ps" && varies("clock_trust", rows)));
   const isTelling = (name) => (shown.length ? shown.includes(name) : figures.has(name));
   const [point, versus] = [pointWithId(address.point) ?? mostNotable(rows), pointWithId(address.versus)];
   return {
