@@ -1,5 +1,6 @@
 //! What `run` and `profile` say of interrupts, of several inputs, of named regions and of tasks.
 
+use coresweep_source::share;
 use coresweep_workload::{Case, Measurement, RegionFigures};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -91,8 +92,8 @@ pub fn tables(measured: &Measurement) -> String {
     let headings = ["region", "visits", "cycles", "mean", "worst", "own mean", "own worst"];
     let regions = table(&headings[..if has_tasks { 7 } else { 5 }], regions);
     let tasks = measured.tasks.iter().map(|task| {
-        let share = 100.0 * task.cycles as f64 / measured.region.cycles.max(1) as f64;
-        let mut row = vec![task.name.clone(), task.cycles.to_string(), format!("{share:.1}%")];
+        let share = share(task.cycles, measured.region.cycles);
+        let mut row = vec![task.name.clone(), task.cycles.to_string(), share];
         row.extend([task.turns, task.stack_bytes].map(|it| it.to_string()));
         row.push(format!("{:08x}", task.stack_top));
         row

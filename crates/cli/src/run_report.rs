@@ -181,9 +181,7 @@ pub fn exit_code(status: &Status) -> i32 {
 }
 
 pub fn stalls(tally: &Tally) -> IndexMap<String, u64> {
-    let mut stalls: IndexMap<_, _> = tally.named_stalls().filter(|&(_, lost)| lost > 0).collect();
-    stalls.sort_by(|_, a, _, b| b.cmp(a));
-    stalls
+    tally.causes().into_iter().map(|(cause, cycles)| (cause.to_string(), cycles)).collect()
 }
 
 /// The figures for a reader.

@@ -199,6 +199,11 @@ impl Program {
         self.symbols.function_at(address)
     }
 
+    /// Where the function that holds an address starts.
+    pub fn function_start(&self, address: u32) -> Option<u32> {
+        self.function_at(address).map(|it| it.range.start)
+    }
+
     /// The name under which to report an address.
     pub fn function_name(&self, address: u32) -> &str {
         self.function_at(address).map_or(Program::NO_FUNCTION, Function::readable)

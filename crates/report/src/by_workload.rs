@@ -33,7 +33,7 @@ pub fn tables(results: &Results) -> Vec<Table> {
     let study = &results.study;
     let mut scopes: IndexMap<String, Vec<FrontView>> = IndexMap::new();
     for view in FrontView::of(results, &results.each) {
-        let row = view.row(view.front.entrants[0]);
+        let row = view.any_row();
         scopes.entry(study.overall_name(row.design, &row.point.options)).or_default().push(view);
     }
     let objectives = study.objectives.iter().copied().filter(|it| !it.is_of_machine());
@@ -110,7 +110,7 @@ impl Scope<'_> {
         let areas = lines.iter().map(|it| cell(area, Metric::AreaKge, Some(it.first)));
         table.add(&area.title(), Align::Right, areas);
         for (view, heading) in self.fronts.iter().zip(headings) {
-            let number = view.row(view.front.entrants[0]).standing.front;
+            let number = view.any_row().standing.front;
             let cells = lines.iter().map(|it| cell(unit, metric, it.points.get(&number).copied()));
             table.add(&heading, Align::Right, cells);
         }

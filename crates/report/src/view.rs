@@ -102,13 +102,18 @@ impl<'a> FrontView<'a> {
         Row::new(self.results, self.ranking, index)
     }
 
+    /// For what all its points share: the workload and the conditions.
+    pub fn any_row(self) -> Row<'a> {
+        self.row(self.front.entrants[0])
+    }
+
     pub fn is_overall(self) -> bool {
         std::ptr::eq(self.ranking, &self.results.overall)
     }
 
     /// Its workload and then its conditions, in the study's display names.
     pub fn name_parts(self) -> Vec<String> {
-        let (Results { study, names, .. }, row) = (self.results, self.row(self.front.entrants[0]));
+        let (Results { study, names, .. }, row) = (self.results, self.any_row());
         let conditions = study.conditions.iter().filter_map(|axis| match axis.as_str() {
             "core" => Some(format!("core={}", names.of(&row.design.core))),
             _ => {

@@ -1,5 +1,6 @@
 //! Counts of where cycles went, for a whole run or for one instruction.
 
+use std::cmp::Reverse;
 use std::ops::Add;
 
 use coresweep_machine::timing::{Cause, Stalls};
@@ -28,6 +29,13 @@ pub struct ProfileRow {
 impl Tally {
     pub fn new(instructions: u64, stalls: Stalls) -> Tally {
         Tally { cycles: instructions + stalls.values().sum::<u64>(), instructions, stalls }
+    }
+
+    /// The causes that took cycles, the largest first.
+    pub fn causes(&self) -> Vec<(Cause, u64)> {
+        let mut causes = Vec::from_iter(self.stalls.into_iter().filter(|it| it.1 > 0));
+        causes.sort_by_key(|it| Reverse(it.1));
+        causes
     }
 
     /// The cycles of every cause, by the cause's name in files.

@@ -20,4 +20,4 @@ pub use location::Location;
 pub use names::Kind;
 pub use schema::{Spanned, schema_of};
 pub use text::{SourceFile, Span, decode};
-pub use words::{count, with_commas};
+pub use words::{count, share, with_commas};

@@ -8,6 +8,11 @@ pub fn count(number: impl Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// Such as `12.5%`.
+pub fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
 /// A number with commas between its thousands.
 pub fn with_commas(number: impl Display) -> String {
     let mut text = number.to_string();

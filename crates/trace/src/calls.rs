@@ -72,8 +72,7 @@ impl Calls {
         listener: impl FnMut(usize, &[Frame], &Stint),
     ) -> Flow {
         let &Executed { sim, decoded, start, end, .. } = executed;
-        let function_at = |address| sim.program().function_at(address).map(|it| it.range.start);
-        let (function, flow) = (function_at(decoded.pc), self.flows.of(executed));
+        let (function, flow) = (sim.program().function_start(decoded.pc), self.flows.of(executed));
         let arrival = mem::replace(&mut self.arrival, Arrival::Otherwise);
         self.waiting.push(Stint { function, arrival, start, end, counts });
         if flow == Flow::Onward && sim.is_between_tasks() && self.waiting.len() < MOST_WAITING {
@@ -91,7 +90,7 @@ impl Calls {
                 self.arrival = Arrival::Called;
             }
             Flow::Direct | Flow::Indirect | Flow::TrapReturn => {
-                let target = function_at(sim.pc());
+                let target = sim.program().function_start(sim.pc());
                 match returned_to(frames, flow, [function, target], sim) {
                     Some(depth) => frames.truncate(depth),
                     None if flow == Flow::TrapReturn && target != function => {

@@ -70,10 +70,9 @@ impl Visits {
 
     pub fn see(&mut self, executed: &Executed) {
         let (sim, flow) = (executed.sim, self.flows.of(executed));
-        let function_at = |address| sim.program().function_at(address).map(|it| it.range.start);
         let is_return = flow == Flow::Indirect && {
-            let target = function_at(sim.pc());
-            target != function_at(executed.decoded.pc) && target != Some(sim.pc())
+            let target = sim.program().function_start(sim.pc());
+            target != sim.program().function_start(executed.decoded.pc) && target != Some(sim.pc())
         };
         self.open.retain_mut(|visit| {
             let is_usual_end = visit.call.is_some_and(|it| it.has_returned(sim));

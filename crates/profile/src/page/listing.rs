@@ -6,9 +6,9 @@ use std::path::Path;
 
 use coresweep_program::SourceLine;
 use coresweep_sim::{ProfileRow, Tally};
-use coresweep_source::count;
+use coresweep_source::{count, share};
 
-use super::markup::{bar, causes, number, share, stalls, table, text};
+use super::markup::{bar, number, stalls, table, text};
 use crate::{Profile, Sources};
 
 const MOST_INSTRUCTIONS: usize = 5000;
@@ -158,7 +158,7 @@ impl<'a> Listing<'a> {
                     "<tr{class}>{}<td class=\"n at\">{}<td class=code>{code}<td class=why>{}\n",
                     self.figures(tally, longest),
                     self.link(*address, &line.to_string()),
-                    stalls(causes(tally)),
+                    stalls(tally.causes()),
                 ),
                 None => format!(
                     "<tr{class}><td><td><td class=\"n at\">{line}<td class=\"code idle\">{code}<td class=why>\n"
@@ -217,7 +217,7 @@ impl<'a> Listing<'a> {
                 self.figures(&tally, longest),
                 number(row.executions),
                 text(self.profile.texts.get(&address).map_or("", String::as_str)),
-                stalls(causes(&tally)),
+                stalls(tally.causes()),
             );
         }
         html

@@ -4,15 +4,12 @@ use std::borrow::Cow;
 
 use coresweep_machine::timing::Cause;
 use coresweep_sim::Tally;
+use coresweep_source::share;
 pub use coresweep_source::with_commas as number;
 
 /// Safe in an element, and in an attribute within double quotes.
 pub fn text(text: &str) -> Cow<'_, str> {
     html_escape::encode_double_quoted_attribute(text)
-}
-
-pub fn share(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
 /// The class that gives its colour.
@@ -28,13 +25,6 @@ pub fn family(cause: Cause) -> &'static str {
     }
 }
 
-/// The largest first.
-pub fn causes(tally: &Tally) -> Vec<(Cause, u64)> {
-    let mut causes = Vec::from_iter(tally.stalls.into_iter().filter(|it| it.1 > 0));
-    causes.sort_by_key(|it| std::cmp::Reverse(it.1));
-    causes
-}
-
 /// Each cause by name, with its colour and its cycles.
 pub fn stalls(causes: impl IntoIterator<Item = (Cause, u64)>) -> String {
     let chip = |(cause, cycles)| {
@@ -45,7 +35,7 @@ pub fn stalls(causes: impl IntoIterator<Item = (Cause, u64)>) -> String {
 
 /// As wide as its cell for `longest` cycles, and divided by cause.
 pub fn bar(tally: &Tally, longest: u64) -> String {
-    let stalls = causes(tally).into_iter().map(|(cause, cycles)| (family(cause), cycles));
+    let stalls = tally.causes().into_iter().map(|(cause, cycles)| (family(cause), cycles));
     let parts = [("work", tally.instructions)].into_iter().chain(stalls).filter(|it| it.1 > 0);
     let part =
         |(class, cycles)| format!("<i class={class} style=width:{}></i>", share(cycles, longest));

@@ -7,7 +7,7 @@ mod markup;
 use coresweep_machine::timing::{Cause, Shape};
 use coresweep_machine::{Machine, core_schema};
 use coresweep_sim::Tally;
-use coresweep_source::count;
+use coresweep_source::{count, share};
 use coresweep_trace::Passage;
 use coresweep_workload::Measurement;
 
@@ -15,7 +15,7 @@ use crate::loops::{HotLoop, LONGEST_ROUND};
 use crate::{FOLLOWED_INSTRUCTIONS, Profile, Row, Sources};
 use diagram::diagram;
 use listing::Listing;
-use markup::{bar, causes, family, number, share, table, text};
+use markup::{bar, family, number, table, text};
 
 const STYLE: &str = include_str!("page.css");
 const MOST_FUNCTIONS: usize = 200;
@@ -87,7 +87,7 @@ impl Page<'_> {
         let stall = |(cause, cycles): (Cause, u64)| {
             (cause.to_string(), cycles, family(cause), meaning(cause).unwrap_or(""))
         };
-        let stalls = causes(all).into_iter().map(stall);
+        let stalls = all.causes().into_iter().map(stall);
         let work =
             ("instructions".into(), all.instructions, "work", "One cycle for each that retires.");
         let row = |(name, cycles, class, meaning): (String, u64, &str, &str)| {

@@ -84,7 +84,7 @@ fn data(results: &Results) -> Data<'_> {
     let study = &results.study;
     let front = |view: FrontView| {
         let calls = view.front.close_calls.iter().map(|it| close_call_sentence(results, it));
-        let row = view.row(view.front.entrants[0]);
+        let row = view.any_row();
         json!({
             "name": view.front.name,
             "title": view.title(),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use coresweep_profile::{Class, FOLLOWED_INSTRUCTIONS, Row, Tables};
+use coresweep_source::share;
 
 use crate::costs::nanojoules;
 use crate::terminal;
@@ -43,10 +44,6 @@ fn largest<'a>(
     let others: u64 = counts.clone().skip(shown).map(|it| it.1).sum();
     let named = counts.take(shown).map(|(name, count)| format!("{name}{TIE}{count}"));
     Vec::from_iter(named.chain((others > 0).then(|| format!("others{TIE}{others}")))).join(", ")
-}
-
-fn share(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
 fn headings(names: &[&str]) -> Vec<Vec<String>> {

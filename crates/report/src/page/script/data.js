@@ -25,7 +25,10 @@ function cell(row, name) {
  * @type {<F extends Function>(work: F) => F} */
 function remembered(work) {
   const known = new Map();
-  return (...given) => known.get(JSON.stringify(given)) ?? known.set(JSON.stringify(given), work(...given)).get(JSON.stringify(given));
+  return (...given) => {
+    const key = JSON.stringify(given);
+    return known.get(key) ?? known.set(key, work(...given)).get(key);
+  };
 }
 
 /** @type {(row: Row) => boolean} */

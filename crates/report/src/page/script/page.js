@@ -87,7 +87,7 @@ function showTip(event) {
 function onPlotKey(event) {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
-  const members = now.plot.markers.filter(({ row }) => cell(row, "pareto")).sort((a, b) => a.x - b.x || a.y - b.y);
+  const members = now.plot.markers.filter(({ row }) => cell(row, "pareto")).sort(leftToRight);
   const at = members.findIndex(({ row }) => row === now.view.point);
   const next = members[at < 0 ? 0 : at + step];
   if (next) pick(next.row, false, "walking");

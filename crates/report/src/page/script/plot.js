@@ -19,6 +19,9 @@ const SHAPES = [
   Array.from({ length: 10 }, (_, index) => [Math.sin, (it) => -Math.cos(it)].map((of) => of((index * Math.PI) / 5) * (index % 2 ? 0.6 : 1.4))),
 ];
 
+/** @type {(a: Spot, b: Spot) => number} */
+const leftToRight = (a, b) => a.x - b.x || a.y - b.y;
+
 /** @type {(spots: Spot[]) => string} */
 const pathThrough = (spots) => `M${spots.map(({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
 
@@ -65,11 +68,11 @@ function frontLine(members, x, y) {
 /** The picked points, the baseline, the knee, and the front, thinned out evenly if it is long.
  * @type {(view: View, markers: Marker[]) => Marker[]} */
 function markersToLabel(view, markers) {
-  const members = view.front ? markers.filter(({ row }) => cell(row, "pareto")).sort((a, b) => a.x - b.x || a.y - b.y) : [];
+  const members = view.front ? markers.filter(({ row }) => cell(row, "pareto")).sort(leftToRight) : [];
   const stride = members.length > MOST_LABELS ? Math.ceil((2 * members.length) / MOST_LABELS) : 1;
   const isNotable = ({ row }) => row === view.point || row === view.versus || (view.front && (cell(row, "knee") || cell(row, "baseline")));
   const thinned = members.filter((_, index) => index % stride === 0 || index === members.length - 1);
-  return [...new Set([...thinned, ...markers.filter(isNotable)])].sort((a, b) => a.x - b.x || a.y - b.y);
+  return [...new Set([...thinned, ...markers.filter(isNotable)])].sort(leftToRight);
 }
 
 /** Fills lines from the left, and gives where they end.
